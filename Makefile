@@ -1,0 +1,50 @@
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PACKAGES := glib-2.0 jansson libcrypto libzstd libgit2 libcurl yaml-0.1 libarchive libelf liblz4
+WARNINGS := -Wall -Wextra -Werror
+
+# Expanded late: on a new machine the libraries arrive only while make runs.
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+compile_flags = -std=c11 -D_GNU_SOURCE -Isrc $(package_flags)
+libraries = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lstdc++ -lm -pthread
+
+MAINS := src/cli/main.c $(wildcard src/shim/main.c)
+SOURCES := $(filter-out $(MAINS),$(wildcard src/*/*.c)) $(wildcard src/os/linux/*.c)
+ASSETS := $(sort $(shell find src -type f ! -name '*.[ch]' ! -name '*.pyc'))
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+
+.PHONY: all unit-tests clean
+all: $(BUILD)/wheelmatrix $(if $(wildcard src/shim/main.c),$(BUILD)/wheelmatrix-shim)
+unit-tests: $(UNIT_TESTS)
+
+$(BUILD)/src/%.o: src/%.c
+	@mkdir -p $(@D)
+	@echo "CC $<"
+	@$(CC) $(compile_flags) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(BUILD)/assets.o: $(ASSETS) scripts/embed.sh
+	@mkdir -p $(@D)
+	@scripts/embed.sh $(ASSETS) | $(CC) -Isrc -x c -c - -o $@
+
+$(BUILD)/libwheelmatrix.a: $(OBJECTS)
+	@rm -f $@
+	@$(AR) qcs $@ $^
+
+$(BUILD)/wheelmatrix: $(BUILD)/src/cli/main.o $(BUILD)/libwheelmatrix.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
+
+$(BUILD)/wheelmatrix-shim: $(BUILD)/src/shim/main.o $(BUILD)/libwheelmatrix.a
+	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
+
+$(BUILD)/tests/unit/%: tests/unit/%.c $(BUILD)/libwheelmatrix.a
+	@mkdir -p $(@D)
+	@$(CC) $(compile_flags) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/src/cli/main.o: $(wildcard src/cli/*.c)
+
+include $(wildcard mk/*.mk)
+-include $(OBJECTS:.o=.d) $(MAINS:%.c=$(BUILD)/%.d)

@@ -1,0 +1,41 @@
+/* Files and folders. Whatever writes a file makes its parent folders first. */
+#pragma once
+
+#include "base/error.h"
+
+#include <glib/gstdio.h>
+#include <stdio.h>
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
+
+FILE *file_open(const char *path, const char *mode, GError **error);
+/* Closes a written file and reports what buffering hid, such as a full disk. Clears *file. */
+bool file_close(FILE **file, const char *path, GError **error);
+/* The contents, or NULL. */
+char *file_read(const char *path, GError **error);
+/* Atomic. A size of -1 means text. */
+bool file_write(const char *path, const void *data, gssize size, GError **error);
+/* Keeps the executable bit; the copy is always writable by its owner. Not atomic. */
+bool file_copy(const char *from, const char *to, GError **error);
+/* Replaces `to` atomically. Both are on one file system. */
+bool file_rename(const char *from, const char *to, GError **error);
+/* -1 when there is no such file. */
+gint64 file_size(const char *path);
+
+bool folder_make(const char *path, GError **error);
+bool folder_make_parent(const char *path, GError **error);
+/* Makes a new folder <parent>/<prefix>XXXXXX and returns its path. */
+char *folder_make_unique(const char *parent, const char *prefix, GError **error);
+/* The sorted names in a folder; empty when it cannot be read. */
+GStrv folder_list(const char *path);
+/* Copies a tree. Links are copied as links. */
+bool folder_copy(const char *from, const char *to, GError **error);
+/* Removes a file or a tree as far as it can, never following links. */
+void path_remove(const char *path);
+/* What follows "<folder>/" in the path, "" for the folder itself, or NULL. Compares text only. */
+const char *path_below(const char *path, const char *folder);
+
+/* A path that is removed when its variable leaves scope. */
+typedef char Scratch;
+void scratch_free(Scratch *path);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Scratch, scratch_free)

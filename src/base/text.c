@@ -1,0 +1,101 @@
+#include "base/text.h"
+
+bool size_parse(const char *text, gint64 *bytes, GError **error)
+{
+    static const char units[] = "kmgt";
+    g_autofree char *unit =
+        text_match("(?i)\\A *\\d{1,9}(?:\\.\\d+)? *([kmgt])(?:i?b)? *\\z", text);
+    double size = g_ascii_strtod(text, NULL);
+
+    if (unit) {
+        size *= (double)((gint64)1 << (10 * (strchr(units, g_ascii_tolower(*unit)) - units + 1)));
+    }
+    if (!unit || size > 1e18) {
+        return fail(error, STATUS_USAGE, "'%s' is not a size; write it like 8G or 512M", text);
+    }
+    *bytes = (gint64)size;
+    return true;
+}
+
+char *size_format(gint64 bytes)
+{
+    if (bytes >= GIB) {
+        return g_strdup_printf("%.1f GiB", (double)bytes / GIB);
+    }
+    return bytes >= MIB ? g_strdup_printf("%.0f MiB", (double)bytes / MIB)
+                        : g_strdup_printf("%.0f KiB", (double)bytes / 1024);
+}
+
+bool duration_parse(const char *text, double *seconds, GError **error)
+{
+    if (!g_regex_match_simple("^( *\\d{1,7}(\\.\\d+)? *[hms])+$", text, G_REGEX_CASELESS, 0)) {
+        return fail(error, STATUS_USAGE, "'%s' is not a duration; write it like 5h30m or 90s",
+                    text);
+    }
+    *seconds = 0;
+    while (*text) {
+        char *end;
+        double number = g_ascii_strtod(text, &end);
+        end += strspn(end, " ");
+        char unit = g_ascii_tolower(*end);
+        *seconds += number * (unit == 'h' ? 3600 : unit == 'm' ? 60 : 1);
+        text = end + 1;
+    }
+    return true;
+}
+
+char *duration_format(double seconds)
+{
+    int whole = (int)(seconds + 0.5);
+
+    if (whole >= 3600) {
+        return g_strdup_printf("%dh%02dm", whole / 3600, whole / 60 % 60);
+    }
+    return whole >= 60 ? g_strdup_printf("%dm%02ds", whole / 60, whole % 60)
+                       : g_strdup_printf(whole >= 10 ? "%.0fs" : "%.1fs", seconds);
+}
+
+static guint64 next_number(const char **text)
+{
+    char *end;
+
+    if (!g_ascii_isdigit(**text)) {
+        return 0;
+    }
+    guint64 number = g_ascii_strtoull(*text, &end, 10);
+    *text = *end == '.' ? end + 1 : "";
+    return number;
+}
+
+int version_compare(const char *a, const char *b)
+{
+    while (g_ascii_isdigit(*a) || g_ascii_isdigit(*b)) {
+        guint64 left = next_number(&a);
+        guint64 right = next_number(&b);
+        if (left != right) {
+            return left < right ? -1 : 1;
+        }
+    }
+    return 0;
+}
+
+char *version_series(const char *version)
+{
+    guint64 major = next_number(&version);
+    guint64 minor = next_number(&version);
+
+    return g_strdup_printf("%u.%u", (unsigned)major, (unsigned)minor);
+}
+
+int text_compare_indirect(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+char *text_match(const char *pattern, const char *text)
+{
+    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}

@@ -1,0 +1,24 @@
+/* Sizes, durations and versions as people write them. */
+#pragma once
+
+#include "base/error.h"
+
+#define MIB ((gint64)1 << 20)
+#define GIB ((gint64)1 << 30)
+
+/* "8G", "1.5 GiB", "512m": powers of 1024. A unit is required. */
+bool size_parse(const char *text, gint64 *bytes, GError **error);
+char *size_format(gint64 bytes);
+/* "5h30m", "90s". A unit is required. */
+bool duration_parse(const char *text, double *seconds, GError **error);
+char *duration_format(double seconds);
+
+/* Compares dotted numbers, so 2.9 < 2.10 and 2.10 = 2.10.0. Stops at the first other character. */
+int version_compare(const char *a, const char *b);
+/* "2.11" from "2.11.0+cu130". */
+char *version_series(const char *version);
+
+/* strcmp for sorting an array of strings. */
+int text_compare_indirect(const void *a, const void *b);
+/* The first group of the pattern's first match, or NULL. ^ and $ match at every line. */
+char *text_match(const char *pattern, const char *text);

@@ -1,0 +1,3 @@
+#pragma once
+
+#define WHEELMATRIX_VERSION "0.1.0"

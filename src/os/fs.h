@@ -1,0 +1,42 @@
+/* What GLib leaves to the platform in file systems: links, locks, identity and free space. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+/* fopen for a file that children do not inherit. */
+FILE *os_fopen(const char *path, const char *mode);
+/* A read-write file without a name. */
+FILE *os_temporary_file(GError **error);
+
+/* Makes `path` lead to `target`. */
+bool os_link(const char *target, const char *path, GError **error);
+/* The absolute path with every link resolved, or NULL when it does not exist. */
+char *os_real_path(const char *path);
+/* Free bytes on the file system that holds, or would hold, the path. */
+gint64 os_free_disk(const char *path);
+
+/* Changes whenever the file's bytes may have. Times are in nanoseconds. */
+typedef struct {
+    guint64 device, inode, size;
+    gint64 modified, changed;
+} OsFileStamp;
+
+/* False unless the path leads to a regular file. */
+bool os_file_stamp(const char *path, OsFileStamp *stamp);
+/* Unbuffered access at an offset, safe between threads. True when all bytes were moved. */
+bool os_read_at(FILE *file, void *data, size_t size, gint64 offset);
+bool os_write_at(FILE *file, const void *data, size_t size, gint64 offset);
+
+/* A lock on a file. It holds between threads too, and ends with its process. */
+typedef struct OsLock OsLock;
+typedef enum {
+    OS_LOCK_EXCLUSIVE,
+    OS_LOCK_SHARED,
+} OsLockKind;
+
+/* Leaves *lock NULL, and still returns true, when somebody else holds it. */
+bool os_lock_try(const char *path, OsLockKind kind, OsLock **lock, GError **error);
+void os_lock_free(OsLock *lock);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OsLock, os_lock_free)

@@ -1,0 +1,105 @@
+#include "os/fs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+struct OsLock {
+    int descriptor;
+};
+
+FILE *os_fopen(const char *path, const char *mode)
+{
+    g_autofree char *private_mode = g_strconcat(mode, "e", NULL);
+
+    return fopen(path, private_mode);
+}
+
+FILE *os_temporary_file(GError **error)
+{
+    g_autofree char *path = g_build_filename(g_get_tmp_dir(), "wheelmatrix-XXXXXX", NULL);
+    int descriptor = g_mkstemp_full(path, O_RDWR | O_CLOEXEC, 0600);
+
+    if (descriptor < 0) {
+        fail_errno(error, "create a file in", g_get_tmp_dir());
+        return NULL;
+    }
+    unlink(path);
+    return fdopen(descriptor, "w+b");
+}
+
+bool os_link(const char *target, const char *path, GError **error)
+{
+    return symlink(target, path) == 0 || fail_errno(error, "create the link", path);
+}
+
+char *os_real_path(const char *path)
+{
+    return realpath(path, NULL);
+}
+
+gint64 os_free_disk(const char *path)
+{
+    struct statvfs status;
+    g_autofree char *parent = g_path_get_dirname(path);
+
+    if (statvfs(path, &status) == 0) {
+        return (gint64)(status.f_bavail * status.f_frsize);
+    }
+    return g_str_equal(parent, path) ? G_MAXINT64 : os_free_disk(parent);
+}
+
+static gint64 nanoseconds(struct timespec time)
+{
+    return time.tv_sec * 1000000000 + time.tv_nsec;
+}
+
+bool os_file_stamp(const char *path, OsFileStamp *stamp)
+{
+    struct stat status;
+
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode)) {
+        return false;
+    }
+    *stamp = (OsFileStamp){status.st_dev, status.st_ino, status.st_size,
+                           nanoseconds(status.st_mtim), nanoseconds(status.st_ctim)};
+    return true;
+}
+
+bool os_read_at(FILE *file, void *data, size_t size, gint64 offset)
+{
+    return pread(fileno(file), data, size, offset) == (ssize_t)size;
+}
+
+bool os_write_at(FILE *file, const void *data, size_t size, gint64 offset)
+{
+    return pwrite(fileno(file), data, size, offset) == (ssize_t)size;
+}
+
+bool os_lock_try(const char *path, OsLockKind kind, OsLock **lock, GError **error)
+{
+    int descriptor = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+
+    *lock = NULL;
+    if (descriptor < 0) {
+        return fail_errno(error, "open", path);
+    }
+    if (flock(descriptor, (kind == OS_LOCK_SHARED ? LOCK_SH : LOCK_EX) | LOCK_NB) != 0) {
+        bool busy = errno == EWOULDBLOCK || fail_errno(error, "lock", path);
+        close(descriptor);
+        return busy;
+    }
+    *lock = g_new(OsLock, 1);
+    (*lock)->descriptor = descriptor;
+    return true;
+}
+
+void os_lock_free(OsLock *lock)
+{
+    close(lock->descriptor);
+    g_free(lock);
+}

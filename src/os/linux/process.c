@@ -1,0 +1,221 @@
+#include "os/process.h"
+
+#include "os/tree.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* The argv[0] under which a copy of this program guards a contained child. */
+#define GUARD_NAME "wheelmatrix-guard"
+
+struct OsProcess {
+    GPid id;
+    bool contained, ended;
+};
+
+/* A signal handler can reach nothing but a global. */
+static volatile sig_atomic_t interrupted;
+
+typedef struct {
+    pid_t parent;
+    int death_signal;
+} Birth;
+
+static void child_setup(void *data)
+{
+    const Birth *birth = data;
+
+    setpgid(0, 0);
+    signal(SIGPIPE, SIG_DFL);
+    prctl(PR_SET_PDEATHSIG, birth->death_signal);
+    if (getppid() != birth->parent) {
+        _exit(127);
+    }
+}
+
+static int descriptor_of(FILE *file)
+{
+    return file && fflush(file) == 0 ? fileno(file) : -1;
+}
+
+OsProcess *os_process_start(const OsSpawn *spawn, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    Birth birth = {getpid(), spawn->contained ? SIGTERM : SIGKILL};
+    GSpawnFlags flags = G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH_FROM_ENVP |
+                        (spawn->inherit_input ? G_SPAWN_CHILD_INHERITS_STDIN : 0) |
+                        (spawn->contained ? G_SPAWN_FILE_AND_ARGV_ZERO : 0);
+    OsProcess process = {.contained = spawn->contained};
+
+    if (spawn->contained) {
+        /* The shim is the smaller guard, and guards count against the memory budget. */
+        g_autofree char *shim = os_program_beside("wheelmatrix-shim");
+        g_strv_builder_add_many(builder, shim ? shim : "/proc/self/exe", GUARD_NAME, NULL);
+    }
+    g_strv_builder_addv(builder, (const char **)spawn->argv);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    if (!g_spawn_async_with_fds(spawn->folder, argv, spawn->environment, flags, child_setup, &birth,
+                                &process.id, -1, descriptor_of(spawn->output),
+                                descriptor_of(spawn->errors), error)) {
+        return NULL;
+    }
+    return g_memdup2(&process, sizeof process);
+}
+
+int os_process_id(const OsProcess *process)
+{
+    return process->id;
+}
+
+static int shell_code(int status)
+{
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
+}
+
+bool os_process_wait(OsProcess *process, int milliseconds, OsExit *end)
+{
+    struct rusage usage = {0};
+    int status = 0;
+    pid_t found;
+
+    if (milliseconds >= 0) {
+        /* On a kernel without pidfd_open this is a plain sleep. */
+        struct pollfd watch = {(int)syscall(SYS_pidfd_open, process->id, 0), POLLIN, 0};
+        poll(&watch, 1, milliseconds);
+        if (watch.fd >= 0) {
+            close(watch.fd);
+        }
+    }
+    do {
+        found = wait4(process->id, &status, milliseconds >= 0 ? WNOHANG : 0, &usage);
+    } while (found < 0 && errno == EINTR);
+    if (found == 0) {
+        return false;
+    }
+    process->ended = true;
+    *end = (OsExit){.code = shell_code(status),
+                    .peak_memory = (gint64)usage.ru_maxrss * 1024,
+                    .cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime)};
+    /* A wrapper script passes on its child's signal as an exit code. */
+    int number = end->code - 128;
+    if (number == SIGKILL || number == SIGTERM) {
+        end->ending = OS_KILLED;
+    } else if (number == SIGSEGV || number == SIGABRT || number == SIGBUS || number == SIGILL ||
+               number == SIGFPE) {
+        end->ending = OS_CRASHED;
+    }
+    return true;
+}
+
+void os_process_kill(int id)
+{
+    if (id > 1) {
+        kill(-id, SIGKILL);
+    }
+}
+
+void os_process_free(OsProcess *process)
+{
+    OsExit end;
+
+    if (!process->ended) {
+        kill(-process->id, process->contained ? SIGTERM : SIGKILL);
+        os_process_wait(process, -1, &end);
+    }
+    g_free(process);
+}
+
+void os_process_replace(const char *const *argv, GError **error)
+{
+    signal(SIGPIPE, SIG_DFL);
+    execvp(argv[0], (char *const *)argv);
+    fail_errno(error, "run", argv[0]);
+}
+
+/* Orphans come to the guard, so this ends even what left its parent and its session. */
+static void end_descendants(void)
+{
+    g_autoptr(OsTree) tree = os_tree_new();
+
+    while (waitpid(-1, NULL, WNOHANG) >= 0) {
+        os_tree_sample(tree);
+        os_tree_kill(tree);
+        wait(NULL);
+    }
+}
+
+static int guard(char **argv)
+{
+    sigset_t awaited;
+    sigset_t before;
+    int code = -1;
+
+    sigemptyset(&awaited);
+    sigaddset(&awaited, SIGCHLD);
+    sigaddset(&awaited, SIGTERM);
+    sigprocmask(SIG_BLOCK, &awaited, &before);
+    prctl(PR_SET_CHILD_SUBREAPER, 1);
+    pid_t child = fork();
+    if (child == 0) {
+        sigprocmask(SIG_SETMASK, &before, NULL);
+        execvp(argv[0], argv);
+    }
+    if (child <= 0) {
+        fprintf(stderr, "cannot run %s: %s\n", argv[0], g_strerror(errno));
+        return 127;
+    }
+    while (code < 0 && sigwaitinfo(&awaited, NULL) != SIGTERM) {
+        int status;
+        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
+            code = ended == child ? shell_code(status) : code;
+        }
+    }
+    end_descendants();
+    return code < 0 ? 128 + SIGTERM : code;
+}
+
+void os_process_init(int argc, char **argv)
+{
+    if (argc > 1 && g_str_equal(argv[0], GUARD_NAME)) {
+        _exit(guard(argv + 1));
+    }
+    signal(SIGPIPE, SIG_IGN);
+}
+
+static void note_interrupt(G_GNUC_UNUSED int number)
+{
+    interrupted = 1;
+}
+
+void os_catch_interrupts(void)
+{
+    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
+
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+bool os_interrupted(void)
+{
+    return interrupted;
+}
+
+char *os_program_beside(const char *name)
+{
+    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+    g_autofree char *folder = g_path_get_dirname(self ? self : ".");
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ? g_steal_pointer(&path) : NULL;
+}

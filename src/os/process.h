@@ -1,0 +1,54 @@
+/* Starting, watching and ending processes. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *const *argv; /* a bare argv[0] is sought on the child's PATH */
+    const char *folder;      /* NULL: ours */
+    char **environment;      /* NULL: ours */
+    FILE *output, *errors;   /* NULL: ours */
+    bool inherit_input;
+    /* All that the child starts ends when it does, or when we do, even by kill -9. */
+    bool contained;
+} OsSpawn;
+
+typedef enum {
+    OS_EXITED,
+    OS_KILLED, /* from outside, as the kernel does when memory runs out */
+    OS_CRASHED,
+} OsEnding;
+
+typedef struct {
+    OsEnding ending;
+    int code;           /* as a shell would report it */
+    gint64 peak_memory; /* of its largest process */
+    double cpu_seconds;
+} OsExit;
+
+typedef struct OsProcess OsProcess;
+
+/* The calling thread must outlive the child. */
+OsProcess *os_process_start(const OsSpawn *spawn, GError **error);
+int os_process_id(const OsProcess *process);
+/* False when it still runs after that time. -1 waits for as long as it takes. */
+bool os_process_wait(OsProcess *process, int milliseconds, OsExit *end);
+/* Ends it first, with its descendants, if it still runs. */
+void os_process_free(OsProcess *process);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(OsProcess, os_process_free)
+
+/* Kills a process that os_process_start began, here or in a shim, with its descendants. */
+void os_process_kill(int id);
+/* Becomes the command. Returns only on failure. */
+void os_process_replace(const char *const *argv, GError **error);
+
+/* Every main calls this first: a contained child starts life as a copy of the program. */
+void os_process_init(int argc, char **argv);
+/* From here on, Ctrl-C and a request to terminate only set os_interrupted(). */
+void os_catch_interrupts(void);
+bool os_interrupted(void);
+
+/* The path of a file that is installed beside this program, or NULL. */
+char *os_program_beside(const char *name);

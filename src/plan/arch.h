@@ -1,0 +1,19 @@
+/* SM targets. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    int sm;      /* 90 for 9.0 */
+    char suffix; /* 'a', 'f' or 0 */
+    bool ptx;    /* in a cell: PTX as well as SASS. For one piece of code: PTX, not SASS. */
+} Arch;
+
+/* Reads "9.0a", "90a", "sm_90a" or "12.0+PTX", in any letter case. GPU names are compat.h's. */
+bool arch_parse(const char *text, Arch *arch);
+/* "9.0a", "12.0+PTX". */
+char *arch_format(Arch arch);
+/* "90a", "120". */
+char *arch_number(Arch arch);
+/* Whether one piece of code (SASS, or PTX through the driver's JIT) runs on a GPU. */
+bool arch_runs_on(Arch code, int gpu_sm);

@@ -1,0 +1,27 @@
+/* A cell is one wheel to build. */
+#pragma once
+
+#include "base/json.h"
+#include "plan/recipe.h"
+
+typedef struct {
+    char *id;     /* cp312-torch2.11-cu130-sm80.sm90a-linux_x86_64 */
+    char *os;     /* linux-x86_64 */
+    char *python; /* 3.12, 3.14t */
+    char *torch;  /* 2.11 or 2.11.1; NULL without torch */
+    char *cuda;   /* 13.0 */
+    GStrv arch;   /* sorted, as arch_format writes them */
+    bool arch_in_label;
+} Cell;
+
+void cell_free(Cell *cell);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cell, cell_free)
+
+/* {"id", "os", "python", "torch", "cuda", "arch"}. */
+json_t *cell_to_json(const Cell *cell);
+/* Fills in the placeholders. Other braces stay as they are. */
+char *cell_expand(const Cell *cell, const char *text, const char *commit);
+/* The local version, such as "cu130.torch2.11.g0123456789". `revision` is its last part. */
+char *cell_label(const Cell *cell, const Recipe *recipe, const char *revision, const char *commit);
+/* Whether a `when` holds. NULL does. */
+bool cell_matches(const Cell *cell, GHashTable *when);

@@ -1,0 +1,26 @@
+/* Turns a recipe's matrix into cells. Needs no source and no network. */
+#pragma once
+
+#include "plan/cell.h"
+
+typedef struct {
+    Cell *cell;
+    char *reason;
+} Dropped;
+
+typedef struct {
+    GPtrArray *cells;    /* Cell */
+    GPtrArray *dropped;  /* Dropped */
+    GPtrArray *warnings; /* text */
+} Plan;
+
+/* What an existing environment holds. `torch` and `cuda` are NULL when it has no torch. */
+typedef struct {
+    const char *python, *torch, *cuda;
+} PlanGiven;
+
+/* `only` holds globs of cell ids, or is NULL. With `given`, keeps just the cells that match it,
+ * and believes it over the compatibility data. A plan without cells is an error. */
+Plan *plan_make(const Recipe *recipe, char *const *only, const PlanGiven *given, GError **error);
+void plan_free(Plan *plan);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)

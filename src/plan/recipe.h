@@ -1,0 +1,67 @@
+/* A matrix file, read and checked. Paths in it are absolute. Absent lists are empty, not NULL. */
+#pragma once
+
+#include "base/error.h"
+
+typedef enum {
+    SOURCE_GIT,
+    SOURCE_PATH,
+    SOURCE_ARCHIVE,
+    SOURCE_PYPI,
+} SourceKind;
+
+typedef struct {
+    SourceKind kind;
+    char *location; /* a URL, a path, or "name==version" */
+    char *commit;   /* as typed: source_fetch refuses a branch or a tag */
+    char *sha256;
+    GStrv submodules; /* NULL: all */
+    char *subdirectory;
+} SourceSpec;
+
+typedef struct {
+    char *file;                  /* a unified diff, or else: */
+    char *path, *replace, *with; /* an anchored replacement; `path` is relative to the source */
+    GHashTable *when;            /* axis -> condition */
+    char *position;              /* file:line:column, for messages */
+} PatchSpec;
+
+typedef struct {
+    char *glob; /* relative to the project: the source, or its subdirectory */
+    GStrv arch;
+} OnlyFor;
+
+typedef struct {
+    GStrv requirements; /* `requires` */
+    GHashTable *env;    /* name -> value, placeholders unexpanded */
+    char *glibc;
+    char *torch_index; /* placeholders unexpanded */
+    GPtrArray *only_for;
+} BuildSpec;
+
+typedef struct {
+    GStrv modules, operators;
+    GStrv requirements; /* `requires` */
+    char *checks;
+    GStrv pytest;   /* arguments that run upstream's own tests, from the project's folder */
+    double timeout; /* seconds for one check; 0: the default */
+} VerifySpec;
+
+typedef struct Matrix Matrix;
+
+typedef struct {
+    char *path;
+    char *name;
+    char *label; /* the template, or NULL */
+    SourceSpec source;
+    GPtrArray *patches; /* PatchSpec */
+    Matrix *matrix;
+    BuildSpec build;
+    VerifySpec verify;
+} Recipe;
+
+Recipe *recipe_load(const char *path, GError **error);
+/* Applies --source PATH_OR_URL[@COMMIT]. */
+bool recipe_override_source(Recipe *recipe, const char *text, GError **error);
+void recipe_free(Recipe *recipe);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recipe, recipe_free)

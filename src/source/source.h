@@ -1,0 +1,27 @@
+/* Brings a recipe's source into the cache, and lays it out for a cell. */
+#pragma once
+
+#include "base/digest.h"
+#include "base/job.h"
+#include "plan/cell.h"
+
+typedef struct {
+    char *snapshot;      /* the unpatched tree, in the cache; nobody writes to it */
+    Digest digest;       /* names the snapshot's content, the same on every machine */
+    char *commit;        /* 40 digits, or NULL for an archive */
+    char *revision;      /* for the label: g0123456789, g0123456789.dirty or s0123456789 */
+    json_t *description; /* for the build record: no credentials and no local paths */
+} Source;
+
+/* Needs no network when the cache has it. `offline` forbids the network. */
+Source *source_fetch(const SourceSpec *spec, const char *cache, bool offline, const Job *job,
+                     GError **error);
+void source_free(Source *source);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
+
+/* [{"name", "sha256"}] for the patches that apply to a cell, placeholders expanded. */
+json_t *source_patch_digests(const Source *source, const Recipe *recipe, const Cell *cell,
+                             GError **error);
+/* Copies the snapshot to the new folder `tree` and applies the cell's patches. */
+bool source_prepare(const Source *source, const Recipe *recipe, const Cell *cell, const char *tree,
+                    GError **error);
