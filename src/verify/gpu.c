@@ -1,0 +1,46 @@
+#include "verify/gpu.h"
+
+#include "base/job.h"
+
+enum { QUERY_SECONDS = 60 };
+
+static void gpu_free(void *data)
+{
+    Gpu *gpu = data;
+
+    g_free(gpu->name);
+    g_free(gpu->driver);
+    g_free(gpu);
+}
+
+GPtrArray *gpu_list_parse(const char *csv)
+{
+    GPtrArray *gpus = g_ptr_array_new_with_free_func(gpu_free);
+    g_autoptr(GRegex) row =
+        g_regex_new("^(.+), (\\d{1,3})\\.(\\d), ([\\d.]+)\\r?$", G_REGEX_MULTILINE, 0, NULL);
+    g_autofree char *text = g_utf8_make_valid(csv, -1);
+    g_autoptr(GMatchInfo) match = NULL;
+
+    for (g_regex_match(row, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_autofree char *digits = g_match_info_expand_references(match, "\\2\\3", NULL);
+        Gpu *gpu = g_new(Gpu, 1);
+        *gpu = (Gpu){.name = g_match_info_fetch(match, 1),
+                     .sm = (int)g_ascii_strtoll(digits, NULL, 10),
+                     .driver = g_match_info_fetch(match, 4)};
+        g_ptr_array_add(gpus, gpu);
+    }
+    return gpus;
+}
+
+GPtrArray *gpu_list(void)
+{
+    g_autofree char *program = g_find_program_in_path("nvidia-smi");
+    g_autofree char *csv = NULL;
+    Job quiet = {0};
+    Command query = {.argv = ARGV(program, "--query-gpu=name,compute_cap,driver_version",
+                                  "--format=csv,noheader"),
+                     .timeout = QUERY_SECONDS};
+
+    return gpu_list_parse(program && job_run(&quiet, &query, &csv, NULL) ? csv : "");
+}
