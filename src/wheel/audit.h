@@ -8,5 +8,6 @@ typedef struct {
 } AuditOptions;
 
 /* The audit as `audit --format json` shows it for one wheel. The wheel passes when its "faults",
- * a list of {"kind", "message"}, is empty. NULL only when the file cannot be read as a wheel. */
+ * a list of {"kind", "message"}, is empty. NULL only when the file cannot be read as a wheel.
+ * docs/audit.md has the other members; "needs" is what doctor/fit.h judges. */
 json_t *wheel_audit(const char *wheel, const AuditOptions *options, GError **error);

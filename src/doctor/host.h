@@ -1,0 +1,37 @@
+/* The machine that a wheel should work on: this one, or one that flags describe. */
+#pragma once
+
+#include "base/job.h"
+#include "base/json.h"
+#include "wheel/label.h"
+
+typedef struct {
+    char *name; /* "Tesla T4" */
+    int sm;
+} HostGpu;
+
+/* What is NULL is not known, and is not held against a wheel. */
+typedef struct {
+    char *os;         /* linux-x86_64 */
+    char *python;     /* 3.12, 3.14t */
+    char *torch;      /* as torch.__version__ */
+    char *torch_cuda; /* 13.0; "cpu" for a build without CUDA */
+    bool lacks_torch; /* we looked, and there is none */
+    CxxAbi cxx_abi;
+    char *glibc, *glibcxx;
+    char *driver;
+    GPtrArray *gpus; /* HostGpu; empty when there is none */
+} Host;
+
+/* The flags of `doctor`. Each replaces what this machine would say. */
+typedef struct {
+    char *python; /* an interpreter, or a version */
+    char *os, *torch, *cuda, *glibc, *glibcxx, *driver, *gpu;
+} HostFlags;
+
+Host *host_describe(const HostFlags *flags, const char *cache, const Job *job, GError **error);
+void host_free(Host *host);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Host, host_free)
+
+/* {"os", "python", "torch", "cuda", "cxx11_abi", "glibc", "glibcxx", "driver", "gpus"}. */
+json_t *host_to_json(const Host *host);

@@ -1,0 +1,14 @@
+/* Small files out of a wheel. Each call reads just that member, whatever the wheel's size. */
+#pragma once
+
+#include "base/json.h"
+
+#define BUILD_RECORD_FILE "wheelmatrix.json"
+#define BUILD_RECORD_FORMAT 1
+
+/* The member's bytes, with a terminator that *size (may be NULL) does not count. */
+char *wheel_read_member(const char *wheel, const char *member, gsize *size, GError **error);
+/* The same for a file in the dist-info folder, such as "METADATA". */
+char *wheel_read_info(const char *wheel, const char *file, gsize *size, GError **error);
+/* The build record. Leaves *record NULL, and still returns true, for a wheel without one. */
+bool wheel_read_record(const char *wheel, json_t **record, GError **error);

@@ -1,0 +1,11 @@
+/* The headers of METADATA and WHEEL. */
+#pragma once
+
+#include "base/error.h"
+
+/* The first value of a field, or NULL. Names ignore letter case. */
+char *metadata_field(const char *text, const char *field);
+/* Every value of a field. */
+GStrv metadata_fields(const char *text, const char *field);
+/* The text with these values in place of the field's. All else stays byte for byte. */
+char *metadata_replace(const char *text, const char *field, const char *const *values);
