@@ -17,3 +17,5 @@ char *arch_format(Arch arch);
 char *arch_number(Arch arch);
 /* Whether one piece of code (SASS, or PTX through the driver's JIT) runs on a GPU. */
 bool arch_runs_on(Arch code, int gpu_sm);
+/* Orders two Arch by number, then suffix, for sorting. `ptx` plays no part. */
+int arch_compare(const void *a, const void *b);

@@ -24,3 +24,8 @@ typedef struct {
 Plan *plan_make(const Recipe *recipe, char *const *only, const PlanGiven *given, GError **error);
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
+
+/* An array of each dropped cell as cell_to_json gives it, with its "reason". */
+json_t *plan_dropped_to_json(const Plan *plan);
+/* {"format", "cells", "dropped", "warnings"}. */
+json_t *plan_to_json(const Plan *plan);

@@ -1,7 +1,7 @@
 /* A matrix file, read and checked. Paths in it are absolute. Absent lists are empty, not NULL. */
 #pragma once
 
-#include "base/error.h"
+#include "plan/compat.h"
 
 typedef enum {
     SOURCE_GIT,
@@ -58,6 +58,7 @@ typedef struct {
     Matrix *matrix;
     BuildSpec build;
     VerifySpec verify;
+    Compat *compat; /* with the recipe's own `compatibility` file */
 } Recipe;
 
 Recipe *recipe_load(const char *path, GError **error);
