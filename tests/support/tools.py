@@ -1,0 +1,101 @@
+"""Gets the programs and packages that tests need, on first use. Safe between processes.
+
+nginx = debian_program("nginx", "nginx-light")
+auditwheel = pypi_program("auditwheel")
+weed = conda_program("weed", "seaweedfs")
+"""
+
+import fcntl
+import hashlib
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.program import DOWNLOADS, ROOT
+
+# Notes of what was installed, for the end of the run: pytest hides what a passing test prints.
+INSTALLED = []
+
+
+def which(program):
+    """Also looks beside this Python, and where Debian keeps servers."""
+    folders = [os.environ["PATH"], str(Path(sys.executable).parent), "/usr/sbin", "/sbin"]
+    found = shutil.which(program, path=os.pathsep.join(folders))
+    return Path(found) if found else None
+
+
+def debian_packages(*packages):
+    """Installs those that are missing. Skips the test on a system without apt."""
+    if not which("apt-get"):
+        pytest.skip(f"needs apt, to install {' '.join(packages)}")
+    said = _run(ROOT / "scripts/install-packages.sh", *packages)
+    INSTALLED.extend(said.splitlines())
+
+
+def debian_program(program, *packages):
+    """The program's path. The packages default to the program's name."""
+    if not which(program):
+        debian_packages(*(packages or [program]))
+    assert which(program), f"{packages} did not bring {program}"
+    return which(program)
+
+
+def uv():
+    assert which("uv"), "uv is missing; `make test` installs it"
+    return which("uv")
+
+
+def pypi_environment(*requirements):
+    """The folder of a virtual environment that holds the requirements."""
+
+    def create(folder):
+        _run(uv(), "venv", "--python", sys.executable, folder)
+        _run(uv(), "pip", "install", "--python", folder / "bin/python", *requirements)
+
+    return _provide("PyPI", requirements, create)
+
+
+def pypi_program(program, *requirements):
+    return pypi_environment(*(requirements or [program])) / "bin" / program
+
+
+def conda_environment(*specs):
+    """The folder of a conda-forge environment. Skips the test where no conda client is."""
+
+    def create(folder):
+        client = which("micromamba") or which("mamba") or which("conda")
+        if not client:
+            pytest.skip(f"needs micromamba, mamba or conda, to install {' '.join(specs)}")
+        _run(client, "create", "-y", "-p", folder, "--override-channels", "-cconda-forge", *specs)
+
+    return _provide("conda-forge", specs, create)
+
+
+def conda_program(program, *specs):
+    return conda_environment(*(specs or [program])) / "bin" / program
+
+
+def _provide(registry, names, create):
+    key = hashlib.sha256(repr((registry, names)).encode()).hexdigest()[:16]
+    folder = DOWNLOADS / "test-tools" / key
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with open(folder.with_suffix(".lock"), "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not (folder / ".complete").exists():
+            note = f"Installing from {registry} into {folder}: {' '.join(names)}"
+            print(note, file=sys.stderr)
+            shutil.rmtree(folder, ignore_errors=True)
+            create(folder)
+            (folder / ".complete").touch()
+            INSTALLED.append(note)
+    return folder
+
+
+def _run(*argv):
+    result = subprocess.run(argv, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True)
+    assert result.returncode == 0, f"{argv[0]} failed:\n{result.stdout}"
+    return result.stdout
