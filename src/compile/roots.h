@@ -1,0 +1,18 @@
+/* Stable names for the folders that differ between cells and machines.
+ *
+ * Steps run in a private folder that holds a link for each root, so "/work/cell-3/tree/a.cu" is
+ * "source/a.cu" to every compiler, and equal work has equal arguments and equal bytes.
+ * Roots are a JSON array of [name, folder]. Where a name repeats, its first folder is the real one
+ * and the others are further spellings of it. */
+#pragma once
+
+#include "base/json.h"
+
+/* NULL, and folders that hold the whole system, are passed over. */
+void roots_add(json_t *roots, const char *name, const char *folder);
+/* The stable name of an absolute path, or a copy of it when it lies under no root. */
+char *roots_stable(const json_t *roots, const char *path);
+/* The reverse. NULL for a relative path that begins with no root. */
+char *roots_resolve(const json_t *roots, const char *stable);
+/* Puts the links into a folder. */
+bool roots_link(const json_t *roots, const char *folder, GError **error);

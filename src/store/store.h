@@ -1,0 +1,18 @@
+/* The content-addressed store. `store` is its folder. An entry holds a text and some files. */
+#pragma once
+
+#include "base/digest.h"
+
+/* Names the folder that entries lie in, and is part of every key. */
+#define STORE_FORMAT "1"
+
+char *store_path(const char *store, const Digest *key);
+/* Where an entry is written before it gets its name. */
+char *store_temporary_path(const char *store);
+
+/* Atomic. `files` may be NULL. */
+bool store_put(const char *store, const Digest *key, const char *text, char *const *files,
+               GError **error);
+/* Writes the entry's files to the given paths and returns its text. NULL is a miss, which leaves
+ * none of the files behind. A damaged entry is a miss, and is removed. */
+char *store_get(const char *store, const Digest *key, char *const *files);
