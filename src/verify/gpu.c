@@ -2,7 +2,9 @@
 
 #include "base/job.h"
 
-enum { QUERY_SECONDS = 60 };
+enum {
+    QUERY_SECONDS = 60
+};
 
 static void gpu_free(void *data)
 {

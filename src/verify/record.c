@@ -2,7 +2,9 @@
 
 #include "base/files.h"
 
-enum { RECORD_FORMAT = 1 };
+enum {
+    RECORD_FORMAT = 1
+};
 
 static char *runs_folder(const char *folder, const Digest *sha256)
 {

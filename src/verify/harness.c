@@ -1,0 +1,187 @@
+#include "verify/harness.h"
+
+#include "base/asset.h"
+#include "base/files.h"
+#include "os/fs.h"
+#include "os/process.h"
+
+enum {
+    POLL_MILLISECONDS = 50,
+    /* Importing torch and starting its profiler take this long on a cold network disk. */
+    START_SECONDS = 300,
+};
+
+static const char *const scripts[] = {"wheelmatrix_harness.py", "wheelmatrix_checks.py",
+                                      "wheelmatrix_gpu.py", "wheelmatrix_load.py"};
+
+static bool write_scripts(const char *folder, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(scripts); i++) {
+        g_autofree char *asset = g_strconcat("verify/", scripts[i], NULL);
+        g_autofree char *path = g_build_filename(folder, scripts[i], NULL);
+        if (!file_write(path, asset_text(asset), -1, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* The wheel's code is upstream's, so it sees what finds Python, torch and the GPU, and no token. */
+static GStrv child_environment(void)
+{
+    static const char allowed[] =
+        "^(PATH|HOME|USER|LOGNAME|LANG|LC_\\w+|TMPDIR|TEMP|TMP|LD_LIBRARY_PATH|XDG_CACHE_HOME|"
+        "SYSTEMROOT|USERPROFILE|(?!\\w*(TOKEN|SECRET|PASSWORD|KEY))(CUDA|NVIDIA|TRITON)_\\w+)=";
+    g_auto(GStrv) ours = g_get_environ();
+    g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
+
+    for (char **entry = ours; *entry; entry++) {
+        if (g_regex_match_simple(allowed, *entry, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
+            g_strv_builder_add(kept, *entry);
+        }
+    }
+    g_strv_builder_add_many(kept, "PYTHONDONTWRITEBYTECODE=1", "PYTHONUNBUFFERED=1", "PYTHONUTF8=1",
+                            NULL);
+    return g_strv_builder_end(kept);
+}
+
+/* Closes the running case with what is known of it. */
+static void end_case(json_t *seen, json_t *result)
+{
+    json_t *running = json_object_get(seen, "running");
+
+    json_object_update(running, result);
+    json_array_append(json_object_get(seen, "cases"), running);
+    json_object_del(seen, "running");
+}
+
+/* Takes in the whole lines past *offset. True when there were any. */
+static bool read_news(FILE *events, long *offset, json_t *seen)
+{
+    long start = *offset;
+    json_t *news;
+
+    while (fseek(events, *offset, SEEK_SET) == 0 &&
+           (news = json_loadf(events, JSON_DISABLE_EOF_CHECK, NULL))) {
+        *offset = ftell(events);
+        if (json_object_get(news, "result")) {
+            end_case(seen, json_object_get(news, "result"));
+            json_object_del(news, "result");
+        }
+        json_object_update_new(seen, news);
+    }
+    return *offset > start;
+}
+
+static char *describe_exit(const OsExit *end)
+{
+    enum {
+        SIGNAL_BASE = 128
+    };
+
+    switch (end->ending) {
+    case OS_CRASHED:
+        return g_strdup_printf("crashed (%s)", g_strsignal(end->code - SIGNAL_BASE));
+    case OS_KILLED:
+        return g_strdup("was killed, perhaps for lack of memory");
+    default:
+        return g_strdup_printf("ended the process with exit code %d", end->code);
+    }
+}
+
+/* Follows the process to its end. Returns how that came, in words. */
+static char *follow(OsProcess *process, FILE *events, const HarnessRun *run, json_t *seen,
+                    const Job *job, GError **error)
+{
+    g_autoptr(GTimer) silence = g_timer_new();
+    long offset = 0;
+    OsExit end;
+
+    while (true) {
+        bool ended = os_process_wait(process, POLL_MILLISECONDS, &end);
+        if (read_news(events, &offset, seen)) {
+            g_timer_start(silence);
+        }
+        double limit = json_object_get(seen, "running") ? run->timeout : START_SECONDS;
+        if (!job_continues(job, error)) {
+            return NULL;
+        }
+        if (ended) {
+            return describe_exit(&end);
+        }
+        if (g_timer_elapsed(silence, NULL) > limit) {
+            return g_strdup_printf("hung: no result within %g s", limit);
+        }
+    }
+}
+
+static char *run_process(const HarnessRun *run, json_t *seen, const Job *job, GError **error)
+{
+    g_autofree char *script = g_build_filename(run->folder, scripts[0], NULL);
+    g_autofree char *request = g_build_filename(run->folder, "request.json", NULL);
+    g_autofree char *events_path = g_build_filename(run->folder, "events.jsonl", NULL);
+    g_auto(GStrv) environment = child_environment();
+    size_t first = json_array_size(json_object_get(seen, "cases"));
+
+    json_object_set_new(run->request, "events", json_from_text(events_path));
+    json_object_set_new(run->request, "first", json_integer((json_int_t)first));
+    g_autoptr(FILE) events = file_open(events_path, "w+b", error);
+    if (!events || !json_write(request, run->request, error)) {
+        return NULL;
+    }
+    g_autoptr(FILE) log = job->log ? file_open(job->log, "ab", error) : os_temporary_file(error);
+    OsSpawn spawn = {.argv = ARGV(run->python, script, request),
+                     .folder = run->folder,
+                     .environment = environment,
+                     .output = log,
+                     .errors = log,
+                     .contained = true};
+    g_autoptr(OsProcess) process = log ? os_process_start(&spawn, error) : NULL;
+    return process ? follow(process, events, run, seen, job, error) : NULL;
+}
+
+/* Lays an end that the harness did not announce at the door of what it was doing. */
+static void blame(json_t *seen, const char *ending)
+{
+    if (json_object_get(seen, "running")) {
+        g_autoptr(json_t) result = json_pack("{so}", "ended", json_from_text(ending));
+        end_case(seen, result);
+        json_object_set_new(seen, "end", json_string("restart"));
+        return;
+    }
+    const char *step = json_text(seen, "step");
+    bool before_wheel = !step || g_str_equal(step, "importing torch");
+    g_autofree char *message = g_strconcat(step ? step : "Python", " ", ending, NULL);
+    json_object_set_new(seen, before_wheel ? "broken" : "fault", json_from_text(message));
+}
+
+json_t *harness_run(const HarnessRun *run, const Job *job, GError **error)
+{
+    g_autoptr(json_t) seen = json_pack("{s[]}", "cases");
+
+    if (!write_scripts(run->folder, error)) {
+        return NULL;
+    }
+    do {
+        json_object_del(seen, "end");
+        json_object_del(seen, "step");
+        g_autofree char *ending = run_process(run, seen, job, error);
+        if (!ending) {
+            return NULL;
+        }
+        if (!json_text(seen, "end")) {
+            blame(seen, ending);
+        }
+    } while (g_strcmp0(json_text(seen, "end"), "restart") == 0);
+
+    if (json_text(seen, "misuse")) {
+        error_set(error, STATUS_USAGE, "%s", json_text(seen, "misuse"));
+        return NULL;
+    }
+    if (json_text(seen, "broken")) {
+        error_set(error, STATUS_FAILED, "cannot verify with %s: %s", run->python,
+                  json_text(seen, "broken"));
+        return NULL;
+    }
+    return g_steal_pointer(&seen);
+}

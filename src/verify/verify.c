@@ -1,0 +1,171 @@
+#include "verify/verify.h"
+
+#include "base/files.h"
+#include "base/unpack.h"
+#include "verify/gpu.h"
+#include "verify/harness.h"
+#include "verify/record.h"
+#include "verify/verdict.h"
+#include "wheel/contents.h"
+#include "wheel/device.h"
+
+enum {
+    DEFAULT_TIMEOUT_SECONDS = 300
+};
+
+/* Moves what <name>.data holds for site-packages to its place. */
+static bool spread_data(const char *site, const char *name, GError **error)
+{
+    for (const char *const *scheme = ARGV("purelib", "platlib"); *scheme; scheme++) {
+        g_autofree char *from = g_build_filename(site, name, *scheme, NULL);
+        if (g_file_test(from, G_FILE_TEST_IS_DIR) && !folder_copy(from, site, error)) {
+            return false;
+        }
+        path_remove(from);
+    }
+    return true;
+}
+
+/* Beside the environment, not into it: that may be the user's own, or shared with other cells. */
+static bool install(const char *wheel, const char *site, const Job *job, GError **error)
+{
+    if (!unpack_archive(wheel, site, job, error)) {
+        return false;
+    }
+    g_auto(GStrv) names = folder_list(site);
+    for (char **name = names; *name; name++) {
+        if (g_str_has_suffix(*name, ".data") && !spread_data(site, *name, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static json_t *make_request(const VerifyInputs *inputs, const WheelCode *code, const char *site)
+{
+    const VerifySpec *spec = inputs->spec;
+    json_t *symbols = json_array();
+
+    for (guint i = 0; i < code->kernels->len; i++) {
+        const Kernel *kernel = code->kernels->pdata[i];
+        json_array_append_new(symbols, json_from_text(kernel->symbol));
+    }
+    return json_pack("{so so so so so so so so}", "site", json_from_text(site), "modules",
+                     json_from_strv(spec->modules), "operators", json_from_strv(spec->operators),
+                     "checks", json_from_text(spec->checks), "pytest", json_from_strv(spec->pytest),
+                     "project", json_from_text(inputs->project), "symbols", symbols, "fitting",
+                     verdict_fitting(code->targets));
+}
+
+static json_t *observe(const char *wheel, const WheelCode *code, const VerifyInputs *inputs,
+                       const Job *job, GError **error)
+{
+    g_autofree char *parent = g_canonicalize_filename(inputs->scratch, NULL);
+    g_autoptr(Scratch) folder = folder_make_unique(parent, "verify-", error);
+
+    if (!folder) {
+        return NULL;
+    }
+    g_autofree char *site = g_build_filename(folder, "site-packages", NULL);
+    g_autoptr(json_t) request = make_request(inputs, code, site);
+    double timeout = inputs->spec->timeout;
+    HarnessRun run = {.python = inputs->environment->python,
+                      .folder = folder,
+                      .request = request,
+                      .timeout = timeout > 0 ? timeout : DEFAULT_TIMEOUT_SECONDS};
+    return install(wheel, site, job, error) ? harness_run(&run, job, error) : NULL;
+}
+
+/* Notes what the run depended on besides the wheel. */
+static void add_setup(json_t *outcome, const VerifyInputs *inputs, const char *driver)
+{
+    const Environment *environment = inputs->environment;
+    Digest checks = verify_digest(inputs->spec);
+    g_autofree char *all = g_strjoin(" ", checks.hex, environment->digest.hex, driver, NULL);
+    Digest setup = digest_of_text(all);
+
+    json_object_update_new(outcome, json_pack("{ss ss? ss ss}", "python", environment->version,
+                                              "torch", environment->torch_version, "checks_sha256",
+                                              checks.hex, "setup", setup.hex));
+}
+
+json_t *verify_wheel(const char *wheel, const VerifyInputs *inputs, const Job *job, GError **error)
+{
+    g_autoptr(GArray) targets = wheel_device_targets(wheel, error);
+    g_autoptr(GPtrArray) kernels = targets ? wheel_kernels(wheel, error) : NULL;
+    g_autoptr(json_t) record = NULL;
+
+    if (!kernels || !wheel_read_record(wheel, &record, error)) {
+        return NULL;
+    }
+    g_auto(GStrv) claimed = json_to_strv(json_object_get(json_object_get(record, "cell"), "arch"));
+    WheelCode code = {.targets = targets, .kernels = kernels, .claimed = claimed};
+    g_autoptr(json_t) seen = observe(wheel, &code, inputs, job, error);
+    if (!seen) {
+        return NULL;
+    }
+    g_autoptr(GPtrArray) gpus = gpu_list();
+    const char *driver = gpus->len ? ((const Gpu *)gpus->pdata[0])->driver : NULL;
+    json_t *outcome = verdict_decide(seen, &code, driver);
+    add_setup(outcome, inputs, driver);
+    return outcome;
+}
+
+Digest verify_digest(const VerifySpec *spec)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    g_autofree char *timeout = g_strdup_printf("%g", spec->timeout);
+    GStrv lists[] = {spec->modules, spec->operators, spec->requirements, spec->pytest};
+    Digest checks = {""};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
+        for (char **item = lists[i]; item && *item; item++) {
+            hasher_add_text(hasher, *item);
+        }
+        hasher_add_text(hasher, "\n");
+    }
+    if (spec->checks) {
+        digest_of_file(spec->checks, &checks, NULL); /* the run itself reports a missing file */
+    }
+    hasher_add_text(hasher, checks.hex);
+    hasher_add_text(hasher, timeout);
+    return hasher_finish(hasher);
+}
+
+static bool has_run_on(const json_t *runs, const Gpu *gpu, const Digest *checks)
+{
+    size_t i;
+    json_t *run;
+
+    json_array_foreach (runs, i, run) {
+        if (g_strcmp0(json_text(json_object_get(run, "gpu"), "name"), gpu->name) == 0 &&
+            g_strcmp0(json_text(run, "checks_sha256"), checks->hex) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool verify_is_due(const char *wheel, const Digest *sha256, const VerifySpec *spec,
+                   const char *folder)
+{
+    g_autoptr(GPtrArray) gpus = spec->checks || *spec->pytest ? gpu_list() : NULL;
+
+    if (!gpus || gpus->len == 0) {
+        return false;
+    }
+    g_autoptr(json_t) runs = record_runs(folder, sha256, NULL);
+    Digest checks = verify_digest(spec);
+    for (guint i = 0; i < gpus->len; i++) {
+        if (has_run_on(runs, gpus->pdata[i], &checks)) {
+            return false;
+        }
+    }
+    g_autoptr(GArray) targets = wheel_device_targets(wheel, NULL);
+    for (guint i = 0; targets && i < gpus->len; i++) {
+        if (verdict_serves(targets, ((const Gpu *)gpus->pdata[i])->sm)) {
+            return true;
+        }
+    }
+    return false;
+}
