@@ -1,0 +1,190 @@
+"use strict";
+// page.c has decided what each wheel serves, and sorted them newest first. This only filters.
+const { wheels, gpus } = JSON.parse(document.getElementById("data").textContent);
+const NONE = "none";
+const form = document.getElementById("choices");
+const byId = (id) => document.getElementById(id);
+const distinct = (values) => [...new Set(values)];
+const sorted = (values) => distinct(values).sort((a, b) => a.localeCompare(b, "en", { numeric: true }));
+const gpuOf = (sm) => gpus.find((gpu) => gpu.sm === sm);
+
+// `of` gives the values that a wheel serves; `open` holds for a wheel that takes any value.
+const AXES = [
+  { key: "project", of: (wheel) => [wheel.project] },
+  { key: "os", of: (wheel) => [wheel.os] },
+  { key: "python", word: "Python", of: (wheel) => wheel.pythons },
+  { key: "torch", word: "torch", of: (wheel) => wheel.torches, open: (wheel) => !wheel.torch },
+  { key: "cuda", word: "CUDA", of: (wheel) => [wheel.cuda] },
+  { key: "gpu", word: "compute capability", of: (wheel) => [...wheel.native, ...wheel.jit] },
+];
+
+function element(tag, properties, ...children) {
+  const made = Object.assign(document.createElement(tag), properties);
+  made.append(...children);
+  return made;
+}
+
+function serves(wheel, axis, choice) {
+  const value = choice[axis.key];
+  return value === "" || axis.open?.(wheel) || axis.of(wheel).includes(value);
+}
+
+// Narrows axis by axis, so that the first one to leave nothing is the reason.
+function narrow(choice) {
+  let left = wheels;
+  const said = [];
+  for (const axis of AXES) {
+    const next = left.filter((wheel) => serves(wheel, axis, choice));
+    const name = (value) => (value === NONE ? `no ${axis.word}` : `${axis.word ?? ""} ${value}`.trim());
+    if (!next.length) {
+      const others = sorted(left.flatMap(axis.of)).join(", ");
+      const beside = said.length > 1 ? ` with ${said.slice(1).join(", ")}` : "";
+      return {
+        reason: `No ${choice.project} wheel is built for ${name(choice[axis.key])}${beside}. ` +
+          `There are wheels for ${name(others)}.`,
+      };
+    }
+    if (!next.every((wheel) => axis.open?.(wheel))) said.push(name(choice[axis.key]));
+    left = next;
+  }
+  return { left };
+}
+
+// The newest; of those, native code before JIT, then verified before audited.
+function best(candidates, sm) {
+  const rank = (wheel) => wheel.age * 4 + wheel.jit.includes(sm) * 2 + (wheel.state !== "verified");
+  return candidates.reduce((a, b) => (rank(b) < rank(a) ? b : a));
+}
+
+function quote(word) {
+  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+}
+
+// A line breaks between words where it can, since a break at a hyphen reads as two words.
+function showCommand(id, words) {
+  byId(id).replaceChildren(...words.flatMap((word) => [" ", element("span", {}, quote(word))]).slice(1));
+}
+
+function notesFor(wheel, sm) {
+  const jit = wheel.jit.includes(sm);
+  const driver = jit ? wheel.jit_driver : wheel.driver;
+  const needs = [driver && `NVIDIA driver ${driver}`, wheel.glibc && `glibc ${wheel.glibc}`].filter(Boolean);
+  const torch = `torch ${wheel.torch}${wheel.torch_or_later ? " or later" : ""}`;
+  return [
+    wheel.summary,
+    jit && "It has no native code for this GPU. The driver compiles its PTX, so the first call is slow.",
+    wheel.torch && `Install ${torch} for CUDA ${wheel.cuda} first. These commands then leave it alone.`,
+    needs.length && `It needs at least ${needs.join(" and ")}.`,
+    wheel.yanked && `The installer will warn that it is yanked: ${wheel.yanked}.`,
+  ].filter(Boolean);
+}
+
+function showWheel(wheel, sm) {
+  const index = new URL(`${wheel.channel}/`, location.href).href;
+  Object.assign(byId("state"), { className: `state ${wheel.state}`, textContent: wheel.state });
+  Object.assign(byId("wheel"), { href: wheel.url, textContent: wheel.file });
+  showCommand("pip", ["pip", "install", "--extra-index-url", index, wheel.requirement]);
+  showCommand("uv", ["uv", "pip", "install", "--index", index, wheel.requirement]);
+  byId("notes").replaceChildren(...notesFor(wheel, sm).map((note) => element("li", {}, note)));
+}
+
+function choiceFor(wheel, python, sm) {
+  const { project, os, cuda } = wheel;
+  const gpu = [...wheel.native, ...wheel.jit].includes(sm) ? sm : wheel.native[0] ?? wheel.jit[0];
+  return { project, os, python, cuda, gpu, torch: wheel.torch ?? form.elements.torch.value };
+}
+
+function gridCell(row, python, choice, shown) {
+  const candidates = row.filter((wheel) => wheel.pythons.includes(python));
+  if (!candidates.length) return element("td", { title: "No wheel" }, "\u2013");
+  const wheel = best(candidates, choice.gpu);
+  const button = element("button", { className: `state ${wheel.state}`, title: wheel.summary }, wheel.state);
+  button.id = `${wheel.channel}:${python}`;
+  button.setAttribute("aria-pressed", wheel === shown && python === choice.python);
+  button.addEventListener("click", () => {
+    choose(choiceFor(wheel, python, choice.gpu));
+    remember();
+    byId(button.id).focus();
+    byId("answer").scrollIntoView({ block: "nearest" });
+  });
+  return element("td", {}, button);
+}
+
+function gridHeading(wheel) {
+  const text = `${wheel.torch ? `torch ${wheel.torch}, ` : ""}CUDA ${wheel.cuda}`;
+  return element("th", { scope: "row" }, text, element("small", {}, `SM ${wheel.arch.join(", ")}`));
+}
+
+function showGrid(choice, shown) {
+  const listed = wheels.filter((wheel) => wheel.project === choice.project && wheel.os === choice.os);
+  const pythons = sorted(listed.flatMap((wheel) => wheel.pythons));
+  const rows = sorted(listed.map((wheel) => wheel.channel)).reverse().map((channel) => {
+    const row = listed.filter((wheel) => wheel.channel === channel);
+    return element("tr", {}, gridHeading(row[0]), ...pythons.map((python) => gridCell(row, python, choice, shown)));
+  });
+  const head = ["Python", ...pythons].map((text) => element("th", { scope: "col" }, text));
+  byId("grid-title").textContent = `Wheels for ${choice.os}`;
+  byId("grid").replaceChildren(element("thead", {}, element("tr", {}, ...head)), element("tbody", {}, ...rows));
+}
+
+function update() {
+  const choice = Object.fromEntries(AXES.map(({ key }) => [key, form.elements[key].value]));
+  const { left, reason } = narrow(choice);
+  const wheel = left && best(left, choice.gpu);
+  byId("found").hidden = !wheel;
+  Object.assign(byId("reason"), { hidden: Boolean(wheel), textContent: reason ?? "" });
+  if (wheel) showWheel(wheel, choice.gpu);
+  showGrid(choice, wheel);
+}
+
+function choose(choice) {
+  for (const { key } of AXES) {
+    const select = form.elements[key];
+    if ([...select.options].some((option) => option.value === choice[key])) select.value = choice[key];
+  }
+  update();
+}
+
+// The address keeps the choice, so that it can be sent to somebody.
+const remember = () => history.replaceState(null, "", `#${new URLSearchParams(new FormData(form))}`);
+const recall = () => choose(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+
+function fillChoices() {
+  for (const axis of AXES) {
+    const select = form.elements[axis.key];
+    const values = axis.key === "gpu" ? gpus.map((gpu) => gpu.sm) : sorted(wheels.flatMap(axis.of));
+    const label = (value) => (axis.key === "gpu" ? `${gpuOf(value).names} (${value})` : value);
+    if (values.length && wheels.some((wheel) => axis.open?.(wheel))) values.push(NONE);
+    select.append(...values.map((value) => new Option(label(value), value)));
+    select.parentElement.hidden = values.length < (axis.key === "project" ? 2 : 1);
+  }
+}
+
+async function copy(button) {
+  const line = byId(button.dataset.copy);
+  getSelection().selectAllChildren(line);
+  // Plain HTTP has no clipboard, and a browser may refuse it: the selection is then all there is.
+  const copied = await navigator.clipboard?.writeText(line.textContent).then(() => true, () => false);
+  button.textContent = copied ? "Copied" : "Selected";
+  setTimeout(() => (button.textContent = "Copy"), 1500);
+}
+
+function start() {
+  const system = navigator.userAgent.includes("Windows") ? "windows-x86_64" : "linux-x86_64";
+  const likely = wheels.filter((wheel) => wheel.os === system);
+  const first = best(likely.length ? likely : wheels);
+  fillChoices();
+  choose(choiceFor(first, first.python));
+  recall();
+  form.addEventListener("change", () => {
+    update();
+    remember();
+  });
+  addEventListener("hashchange", recall);
+  for (const button of document.querySelectorAll("[data-copy]")) {
+    button.addEventListener("click", () => copy(button));
+  }
+}
+
+byId(wheels.length ? "chooser" : "empty").hidden = false;
+if (wheels.length) start();
