@@ -1,0 +1,208 @@
+#include "publish/advice.h"
+
+#include "base/http.h"
+#include "base/text.h"
+#include "doctor/fit.h"
+#include "publish/manifest.h"
+
+bool advice_is_index(const char *operand)
+{
+    return !g_str_has_suffix(operand, ".whl") &&
+           (strstr(operand, "://") || g_file_test(operand, G_FILE_TEST_IS_DIR) ||
+            g_str_has_suffix(operand, MANIFEST_FILE) || g_str_has_suffix(operand, "index.html"));
+}
+
+/* Members are compared in turn, and less is better. */
+typedef struct {
+    int keys[7];
+} Rank;
+
+static bool rank_is_better(const Rank *a, const Rank *b)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(a->keys); i++) {
+        if (a->keys[i] != b->keys[i]) {
+            return a->keys[i] < b->keys[i];
+        }
+    }
+    return false;
+}
+
+static bool needs_jit(const json_t *entry, const Host *host)
+{
+    for (guint i = 0; i < host->gpus->len; i++) {
+        const HostGpu *gpu = host->gpus->pdata[i];
+        if (fit_gpu(json_object_get(entry, "needs"), gpu->sm) == GPU_FIT_JIT) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_other_cuda(const json_t *entry, const Host *host)
+{
+    return host->torch_cuda && json_text(entry, "torch") &&
+           version_compare(json_text(entry, "cuda"), host->torch_cuda) != 0;
+}
+
+static GPtrArray *judge(const json_t *entry, const Host *host)
+{
+    return fit_judge(json_text(entry, "file"), json_object_get(entry, "needs"), host);
+}
+
+/* Of wheels that do not fit, the nearest asks for the easiest change. Of those that do, the choice
+ * is the front page's. */
+static Rank rank_of(const Offer *offer, const Host *host)
+{
+    g_autoptr(GPtrArray) misfits = judge(offer->entry, host);
+    const Misfit *hardest = misfits->len ? misfits->pdata[0] : NULL;
+
+    return (Rank){{hardest != NULL, hardest ? -(int)hardest->kind : 0, (int)misfits->len,
+                   is_other_cuda(offer->entry, host), (int)offer->age,
+                   needs_jit(offer->entry, host), !entry_has(offer->entry, "state", "verified")}};
+}
+
+static const json_t *choose(const GArray *offers, const char *project, const Host *host)
+{
+    const json_t *chosen = NULL;
+    Rank best = {0};
+
+    for (guint i = 0; i < offers->len; i++) {
+        const Offer *offer = &g_array_index(offers, Offer, i);
+        if (!entry_has(offer->entry, "project", project)) {
+            continue;
+        }
+        Rank rank = rank_of(offer, host);
+        if (!chosen || rank_is_better(&rank, &best)) {
+            chosen = offer->entry;
+            best = rank;
+        }
+    }
+    return chosen;
+}
+
+static char *shell_word(const char *word)
+{
+    return g_regex_match_simple("\\A[\\w@%+=:,./-]+\\z", word, G_REGEX_RAW, 0)
+               ? g_strdup(word)
+               : g_shell_quote(word);
+}
+
+static json_t *notes_for(const json_t *entry, const Host *host)
+{
+    g_autofree char *state = entry_describe_state(entry);
+    json_t *notes = json_pack("[o]", json_sprintf("This wheel is %s.", state));
+
+    if (host->gpus->len == 0) {
+        json_array_append_new(notes, json_string("No GPU was found, so none was held against it; "
+                                                 "name yours with --gpu."));
+    }
+    if (needs_jit(entry, host)) {
+        json_array_append_new(notes, json_string("It has no native code for this GPU. The driver "
+                                                 "compiles its PTX, so the first call is slow."));
+    }
+    if (is_other_cuda(entry, host)) {
+        json_array_append_new(notes, json_sprintf("It was built with CUDA %s and this torch with "
+                                                  "%s; the index has no closer wheel.",
+                                                  json_text(entry, "cuda"), host->torch_cuda));
+    }
+    if (json_text(entry, "yanked")) {
+        json_array_append_new(notes, json_string("The installer will warn that it is yanked: a "
+                                                 "later commit has wheels, but none that fits."));
+    }
+    return notes;
+}
+
+static json_t *advise_on(const json_t *entry, const char *root_url, const Host *host)
+{
+    g_autoptr(GPtrArray) misfits = judge(entry, host);
+    json_t *advice =
+        json_pack("{ss sb}", "project", json_text(entry, "project"), "fits", misfits->len == 0);
+
+    if (misfits->len) {
+        const Misfit *misfit = misfits->pdata[0];
+        json_object_update_new(advice,
+                               json_pack("{ss ss ss ss}", "nearest", json_text(entry, "file"),
+                                         "kind", misfit_kind_name(misfit->kind), "cause",
+                                         misfit->cause, "cure", misfit->cure));
+        return advice;
+    }
+    g_autofree char *url = g_strconcat(root_url, json_text(entry, "channel"), "/", NULL);
+    g_autofree char *requirement = entry_requirement(entry);
+    g_autofree char *index = shell_word(url);
+    g_autofree char *pin = shell_word(requirement);
+    json_object_update_new(
+        advice, json_pack("{ss ss so so so so}", "wheel", json_text(entry, "file"), "state",
+                          json_text(entry, "state"), "index_url", json_from_text(url), "pip",
+                          json_sprintf("pip install --extra-index-url %s %s", index, pin), "uv",
+                          json_sprintf("uv pip install --index %s %s", index, pin), "notes",
+                          notes_for(entry, host)));
+    return advice;
+}
+
+/* People also paste the address that they gave pip, which is a channel's. */
+static json_t *fetch_site(char **root, const Job *job, GError **error)
+{
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *above = text_match("\\A(.*/)cu\\d+/(torch\\d[^/]*/)?(sm\\d[^/]*/)?\\z", *root);
+    json_t *wheels = manifest_fetch(*root, job, &problem);
+
+    if (!wheels && above && (wheels = manifest_fetch(above, job, NULL))) {
+        g_free(*root);
+        *root = g_steal_pointer(&above);
+    }
+    if (!wheels) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+    }
+    return wheels;
+}
+
+json_t *advice_from_index(const char *index, const Host *host, const Job *job, GError **error)
+{
+    g_autofree char *root = index_root(index);
+    g_autoptr(json_t) wheels = fetch_site(&root, job, error);
+
+    if (!wheels) {
+        return NULL;
+    }
+    g_autofree char *root_url =
+        index_is_remote(root) ? url_without_secrets(root) : g_filename_to_uri(root, NULL, NULL);
+    g_autoptr(GArray) offers = manifest_offers(wheels);
+    g_autoptr(json_t) seen = json_object();
+    json_t *projects = json_array();
+    bool fits = offers->len > 0;
+    for (guint i = 0; i < offers->len; i++) {
+        const char *project = json_text(g_array_index(offers, Offer, i).entry, "project");
+        if (!json_object_get(seen, project)) {
+            json_t *advice = advise_on(choose(offers, project, host), root_url, host);
+            fits = fits && json_is_true(json_object_get(advice, "fits"));
+            json_object_set_new(seen, project, json_true());
+            json_array_append_new(projects, advice);
+        }
+    }
+    return json_pack("{sb so}", "fits", fits, "projects", projects);
+}
+
+char *advice_describe(const json_t *advice)
+{
+    const json_t *projects = json_object_get(advice, "projects");
+    GString *text = g_string_new(json_array_size(projects) ? "" : "The index has no wheel.\n");
+    size_t i;
+    json_t *project;
+
+    json_array_foreach (projects, i, project) {
+        g_auto(GStrv) notes = json_to_strv(json_object_get(project, "notes"));
+        g_autofree char *lines = g_strjoinv("\n", notes);
+        g_string_append(text, i ? "\n" : "");
+        if (json_is_true(json_object_get(project, "fits"))) {
+            g_string_append_printf(text,
+                                   "%s fits. Install it with one of:\n\n    %s\n    %s\n\n%s\n",
+                                   json_text(project, "wheel"), json_text(project, "pip"),
+                                   json_text(project, "uv"), lines);
+        } else {
+            g_string_append_printf(text, "No %s wheel fits. The nearest is %s, but %s; %s.\n",
+                                   json_text(project, "project"), json_text(project, "nearest"),
+                                   json_text(project, "cause"), json_text(project, "cure"));
+        }
+    }
+    return g_string_free(text, FALSE);
+}

@@ -1,0 +1,308 @@
+#include "publish/entry.h"
+
+#include "base/digest.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "verify/record.h"
+#include "wheel/audit.h"
+#include "wheel/contents.h"
+#include "wheel/label.h"
+#include "wheel/metadata.h"
+#include "wheel/name.h"
+
+GStrv entry_paths(const char *folder, GError **error)
+{
+    g_auto(GStrv) names = folder_list(folder);
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+
+    if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+        error_set(error, STATUS_USAGE, "%s is not a folder; name the one that holds the wheels",
+                  folder);
+        return NULL;
+    }
+    for (char **name = names; *name; name++) {
+        if (**name != '.' && g_str_has_suffix(*name, ".whl")) {
+            g_autofree char *path = g_build_filename(folder, *name, NULL);
+            g_strv_builder_add(paths, path);
+        }
+    }
+    return g_strv_builder_end(paths);
+}
+
+static void set_text(json_t *entry, const char *key, const char *text)
+{
+    json_object_set_new(entry, key, json_from_text(text));
+}
+
+/* `arch` is NULL unless the label holds the SM set. */
+static char *channel_name(const char *cuda, const char *torch, char *const *arch)
+{
+    GString *channel = g_string_new(cuda);
+
+    g_string_replace(channel, ".", "", 0);
+    g_string_prepend(channel, "cu");
+    if (torch) {
+        g_string_append_printf(channel, "/torch%s", torch);
+    }
+    for (char *const *text = arch; text && *text; text++) {
+        Arch target = {0};
+        arch_parse(*text, &target);
+        g_autofree char *number = arch_number(target);
+        g_string_append_printf(channel, "%ssm%s%s", text == arch ? "/" : ".", number,
+                               target.ptx ? "ptx" : "");
+    }
+    return g_string_free(channel, FALSE);
+}
+
+static void set_channel(json_t *entry, bool arch_in_label)
+{
+    g_auto(GStrv) arch = json_to_strv(json_object_get(entry, "arch"));
+    g_autofree char *channel = channel_name(json_text(entry, "cuda"), json_text(entry, "torch"),
+                                            arch_in_label ? arch : NULL);
+
+    set_text(entry, "channel", channel);
+}
+
+static void describe_from_record(json_t *entry, const json_t *record)
+{
+    const json_t *cell = json_object_get(record, "cell");
+    const json_t *source = json_object_get(record, "source");
+
+    set_text(entry, "recipe", json_text(record, "name"));
+    set_text(entry, "python", json_text(cell, "python"));
+    set_text(entry, "torch", json_text(cell, "torch"));
+    set_text(entry, "cuda", json_text(cell, "cuda"));
+    json_object_set(entry, "arch", json_object_get(cell, "arch"));
+    set_text(entry, "revision", json_text(source, "revision"));
+    set_text(entry, "commit", json_text(source, "commit"));
+    json_object_set(entry, "commit_time", json_object_get(source, "commit_time"));
+    set_channel(entry, json_is_true(json_object_get(record, "arch_in_label")));
+}
+
+/* For another builder's wheel: its label, and where that is silent, its bytes. */
+static void describe_from_label(json_t *entry, const WheelName *name)
+{
+    const json_t *needs = json_object_get(entry, "needs");
+    g_autoptr(Label) label = label_parse(name->label);
+    g_autofree char *pythons = wheel_name_describe_python(name);
+    g_autofree char *python = text_match("^(\\d+\\.\\d+t?)", pythons);
+    g_auto(GStrv) sass = json_to_strv(json_object_get(needs, "sass"));
+    bool arch_in_label = label->arch && *label->arch;
+
+    set_text(entry, "python", python);
+    set_text(entry, "torch", label->torch ? label->torch : json_text(needs, "torch"));
+    set_text(entry, "cuda", label->cuda ? label->cuda : json_text(needs, "cuda"));
+    json_object_set_new(entry, "arch", json_from_strv(arch_in_label ? label->arch : sass));
+    set_text(entry, "revision", label->revision);
+    set_channel(entry, arch_in_label);
+}
+
+static bool describe_origin(json_t *entry, const char *wheel, GError **error)
+{
+    g_autoptr(WheelName) name = wheel_name_parse(wheel, error);
+    g_autoptr(json_t) record = NULL;
+
+    if (!name || !wheel_read_record(wheel, &record, error)) {
+        return false;
+    }
+    if (record) {
+        describe_from_record(entry, record);
+    } else {
+        describe_from_label(entry, name);
+    }
+    return json_text(entry, "cuda") ||
+           fail(error, STATUS_REJECTED,
+                "%s: neither its label nor its code names a CUDA version, "
+                "so it has no channel; move it out of the folder",
+                wheel);
+}
+
+static bool describe_metadata(json_t *entry, const char *wheel, GError **error)
+{
+    gsize size = 0;
+    g_autofree char *metadata = wheel_read_info(wheel, "METADATA", &size, error);
+
+    if (!metadata) {
+        return false;
+    }
+    g_autofree char *requires_python = metadata_field(metadata, "Requires-Python");
+    Digest digest = digest_of_bytes(metadata, size);
+    set_text(entry, "requires_python", requires_python);
+    set_text(entry, "metadata_sha256", digest.hex);
+    return true;
+}
+
+static bool describe_state(json_t *entry, const char *wheel, const char *folder, GError **error)
+{
+    Digest sha256;
+    g_autoptr(json_t) audit = wheel_audit(wheel, &(AuditOptions){0}, error);
+    g_autoptr(json_t) runs = audit && digest_of_file(wheel, &sha256, error)
+                                 ? record_state(folder, &sha256, error)
+                                 : NULL;
+
+    if (!runs) {
+        return false;
+    }
+    const json_t *fault = json_array_get(json_object_get(audit, "faults"), 0);
+    const char *state = entry_has(runs, "state", "unknown") ? "audited" : json_text(runs, "state");
+    set_text(entry, "sha256", sha256.hex);
+    set_text(entry, "state", fault ? "failed" : state);
+    set_text(entry, "summary", fault ? json_text(fault, "message") : json_text(runs, "summary"));
+    if (entry_has(entry, "state", "audited")) {
+        set_text(entry, "summary", "no GPU ran it");
+    }
+    json_object_set(entry, "needs", json_object_get(audit, "needs"));
+    return true;
+}
+
+static json_t *entry_from_wheel(const char *wheel, const char *folder, GError **error)
+{
+    g_autofree char *file = g_path_get_basename(wheel);
+    g_autoptr(json_t) entry =
+        json_pack("{so sI}", "file", json_from_text(file), "size", (json_int_t)file_size(wheel));
+
+    return describe_state(entry, wheel, folder, error) && describe_origin(entry, wheel, error) &&
+                   describe_metadata(entry, wheel, error) && entry_accept(entry, error)
+               ? g_steal_pointer(&entry)
+               : NULL;
+}
+
+json_t *entries_from_folder(const char *folder, GError **error)
+{
+    g_auto(GStrv) paths = entry_paths(folder, error);
+    g_autoptr(json_t) entries = json_array();
+
+    for (char **path = paths; path && *path; path++) {
+        json_t *entry = entry_from_wheel(*path, folder, error);
+        if (!entry) {
+            return NULL;
+        }
+        json_array_append_new(entries, entry);
+    }
+    return paths ? g_steal_pointer(&entries) : NULL;
+}
+
+static const char *first_bad_member(const json_t *entry)
+{
+    static const struct {
+        const char *key, *pattern;
+        bool optional;
+    } members[] = {
+        {"file", "\\A[A-Za-z0-9][A-Za-z0-9._+!-]*\\.whl\\z", false},
+        {"channel", "\\Acu\\d+(/torch\\d[a-z0-9.]*)?(/sm\\d[a-z0-9.]*)?\\z", false},
+        {"sha256", "\\A[0-9a-f]{64}\\z", false},
+        {"metadata_sha256", "\\A[0-9a-f]{64}\\z", true},
+        {"url", "\\A(?i:https?|file)://[!$-~]+\\z", true},
+        {"state", "\\A(verified|audited|failed)\\z", false},
+        {"summary", "", false},
+        {"cuda", "\\A\\d[0-9.]*\\z", false},
+    };
+    /* Compiling the patterns for each of many thousand entries would take seconds. */
+    static GRegex *compiled[G_N_ELEMENTS(members)];
+
+    for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
+        const char *text = json_text(entry, members[i].key);
+        if (g_once_init_enter(&compiled[i])) {
+            g_once_init_leave(&compiled[i], g_regex_new(members[i].pattern, G_REGEX_RAW, 0, NULL));
+        }
+        if (text ? !g_regex_match(compiled[i], text, 0, NULL) : !members[i].optional) {
+            return members[i].key;
+        }
+    }
+    return NULL;
+}
+
+bool entry_accept(json_t *entry, GError **error)
+{
+    const char *bad = first_bad_member(entry);
+
+    if (bad) {
+        g_autofree char *file = g_strescape(json_text(entry, "file") ?: "a wheel", NULL);
+        return fail(error, STATUS_FAILED, "the \"%s\" of %s is missing or not valid", bad, file);
+    }
+    g_autoptr(WheelName) name = wheel_name_parse(json_text(entry, "file"), error);
+    if (!name) {
+        return false;
+    }
+    g_autofree char *project = project_normalize(name->project, '-');
+    g_autofree char *os = wheel_name_os(name);
+    set_text(entry, "project", project);
+    set_text(entry, "version", name->version);
+    set_text(entry, "os", os);
+    return true;
+}
+
+bool entry_write_metadata(const char *wheel, const char *target, GError **error)
+{
+    gsize size = 0;
+    g_autofree char *metadata = wheel_read_info(wheel, "METADATA", &size, error);
+
+    return metadata && file_write(target, metadata, (gssize)size, error);
+}
+
+bool entry_has(const json_t *entry, const char *key, const char *text)
+{
+    return g_strcmp0(json_text(entry, key), text) == 0;
+}
+
+bool entry_failed(const json_t *entry)
+{
+    return entry_has(entry, "state", "failed");
+}
+
+void entry_inherit_state(json_t *entry, const json_t *earlier)
+{
+    if (entry_has(entry, "state", "audited") &&
+        entry_has(earlier, "sha256", json_text(entry, "sha256"))) {
+        set_text(entry, "state", json_text(earlier, "state"));
+        set_text(entry, "summary", json_text(earlier, "summary"));
+    }
+}
+
+char *entry_describe_state(const json_t *entry)
+{
+    const char *state = json_text(entry, "state");
+    const char *summary = json_text(entry, "summary");
+    char *text = g_str_has_prefix(summary, state) ? g_strdup(summary)
+                                                  : g_strdup_printf("%s: %s", state, summary);
+
+    for (char *at = text; *at; at++) {
+        *at = g_ascii_iscntrl(*at) ? ' ' : *at;
+    }
+    return text;
+}
+
+bool entry_serves_python(const json_t *entry, const char *python)
+{
+    g_autoptr(WheelName) name = wheel_name_parse(json_text(entry, "file"), NULL);
+
+    return python && wheel_name_serves_python(name, python);
+}
+
+bool entry_serves_cell(const json_t *entry, const Recipe *recipe, const Cell *cell)
+{
+    if (!entry_has(entry, "recipe", recipe->name) || !entry_has(entry, "os", cell->os) ||
+        !entry_has(entry, "torch", cell->torch) || !entry_has(entry, "cuda", cell->cuda)) {
+        return false;
+    }
+    g_autoptr(json_t) arch = json_from_strv(cell->arch);
+    return json_equal(arch, json_object_get(entry, "arch")) &&
+           entry_serves_python(entry, cell->python);
+}
+
+char *entry_folder(const json_t *entry)
+{
+    return g_strjoin("/", json_text(entry, "channel"), json_text(entry, "project"), NULL);
+}
+
+char *entry_path(const json_t *entry)
+{
+    g_autofree char *folder = entry_folder(entry);
+
+    return g_strjoin("/", folder, json_text(entry, "file"), NULL);
+}
+
+char *entry_requirement(const json_t *entry)
+{
+    return g_strjoin("==", json_text(entry, "project"), json_text(entry, "version"), NULL);
+}

@@ -1,0 +1,19 @@
+/* When to ask GitHub again. Pure. */
+#pragma once
+
+#include "base/error.h"
+
+/* What an answer says of rate limits. A header that it lacks is NULL. */
+typedef struct {
+    int status;
+    const char *message;
+    const char *retry_after, *remaining, *reset;
+} RateSigns;
+
+/* Seconds to wait when the request was refused for a rate limit, else -1. `refusals` counts the
+ * earlier refusals of this request, and `now` is in seconds since 1970. */
+double retry_rate_wait(const RateSigns *signs, int refusals, double now);
+/* Seconds to wait before the next request when this answer used up the quota, else 0. */
+double retry_quota_wait(const RateSigns *signs, double now);
+/* Seconds to wait after that many server errors or lost connections; -1 to give up. */
+double retry_fault_wait(int faults);
