@@ -1,0 +1,95 @@
+#include "toolchain/conda.h"
+
+#include "base/files.h"
+#include "base/http.h"
+#include "base/text.h"
+#include "os/fs.h"
+#include "os/machine.h"
+
+const char *conda_platform(void)
+{
+    if (g_str_equal(os_platform(), "windows-x86_64")) {
+        return "win-64";
+    }
+    return g_str_equal(os_platform(), "linux-aarch64") ? "linux-aarch64" : "linux-64";
+}
+
+/* Each of micromamba's releases has a program per platform, and its SHA-256 beside it. */
+static bool fetch_micromamba(const Supply *supply, const char *folder, const void *data,
+                             GError **error)
+{
+    g_autofree char *name = g_strconcat("micromamba-", conda_platform(), NULL);
+    g_autofree char *url = downloads_url(supply->downloads, "micromamba", name);
+    g_autofree char *sum_url = g_strconcat(url, ".sha256", NULL);
+    g_autofree char *sum_path = g_build_filename(folder, "sha256", NULL);
+    const char *program = data;
+
+    job_say(supply->job, "fetching micromamba");
+    if (!http_download(sum_url, NULL, sum_path, supply->job, error)) {
+        return false;
+    }
+    g_autofree char *text = file_read(sum_path, NULL);
+    g_autofree char *sum = text_match("\\A([0-9a-f]{64})\\b", text ? text : "");
+    if (!sum) {
+        return fail(error, STATUS_FAILED, "%s.sha256 holds no checksum", name);
+    }
+    return http_download(url, sum, program, supply->job, error) &&
+           (g_chmod(program, 0755) == 0 || fail_errno(error, "change the mode of", program));
+}
+
+static char *provide_micromamba(const Supply *supply, GError **error)
+{
+    char *installed = supply_find_program("micromamba");
+
+    if (installed) {
+        return installed;
+    }
+    g_autofree char *folder = g_build_filename(supply->cache, "programs", "micromamba", NULL);
+    g_autofree char *program = g_build_filename(folder, "micromamba", NULL);
+    if (!supply_folder(supply, folder, fetch_micromamba, program, error)) {
+        g_prefix_error(error, "micromamba is not on PATH, and fetching it failed: ");
+        return NULL;
+    }
+    return g_steal_pointer(&program);
+}
+
+/* The unpacked packages beside them are what later environments link to. */
+static void remove_archives(const char *root)
+{
+    g_autofree char *packages = g_build_filename(root, "pkgs", NULL);
+    g_auto(GStrv) names = folder_list(packages);
+
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(packages, *name, NULL);
+        if (g_str_has_suffix(*name, ".conda") || g_str_has_suffix(*name, ".tar.bz2")) {
+            path_remove(path);
+        }
+    }
+}
+
+bool conda_create(const Supply *supply, const char *prefix, const char *const *specs,
+                  GError **error)
+{
+    g_autofree char *micromamba = provide_micromamba(supply, error);
+    g_autofree char *root = g_build_filename(supply->cache, "conda", NULL);
+    g_autofree char *lock_path = g_strconcat(root, ".lock", NULL);
+    g_autoptr(OsLock) lock = micromamba ? job_lock(supply->job, lock_path, error) : NULL;
+
+    if (!lock) {
+        return false;
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, micromamba, "create", "--yes", "--prefix", prefix,
+                            "--override-channels", "--channel", "conda-forge", NULL);
+    g_strv_builder_addv(builder, (const char **)specs);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) environment = supply_environment();
+    environment = g_environ_setenv(environment, "MAMBA_ROOT_PREFIX", root, FALSE);
+    environment = g_environ_setenv(environment, "MAMBA_REGISTER_ENVS", "false", FALSE);
+    Command command = {.argv = (const char *const *)argv, .environment = environment};
+    if (!job_run(supply->job, &command, NULL, error)) {
+        return false;
+    }
+    remove_archives(root);
+    return true;
+}

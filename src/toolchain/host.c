@@ -1,0 +1,201 @@
+#include "toolchain/host.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "os/fs.h"
+#include "toolchain/gcc.h"
+#include "toolchain/memo.h"
+
+static int number_in(const char *pattern, const char *text)
+{
+    g_autofree char *digits = text_match(pattern, text);
+
+    return digits ? (int)g_ascii_strtoll(digits, NULL, 10) : 0;
+}
+
+HostLimits host_limits(const char *host_config)
+{
+    int clang = number_in("unsupported clang version!.* less than (\\d+)", host_config);
+
+    return (HostLimits){.highest_gcc = number_in("gcc versions later than (\\d+)", host_config),
+                        .highest_clang = MAX(clang - 1, 0)};
+}
+
+static int macro_value(const char *macros, const char *name)
+{
+    g_autofree char *pattern = g_strdup_printf("^#define __%s__ (\\d+)", name);
+
+    return number_in(pattern, macros);
+}
+
+char *host_identify(const char *macros)
+{
+    if (macro_value(macros, "clang")) {
+        return g_strdup_printf("clang %d.%d.%d", macro_value(macros, "clang_major"),
+                               macro_value(macros, "clang_minor"),
+                               macro_value(macros, "clang_patchlevel"));
+    }
+    if (macro_value(macros, "GNUC")) {
+        return g_strdup_printf("gcc %d.%d.%d", macro_value(macros, "GNUC"),
+                               macro_value(macros, "GNUC_MINOR"),
+                               macro_value(macros, "GNUC_PATCHLEVEL"));
+    }
+    return NULL;
+}
+
+bool host_fits(const char *version, const HostLimits *limits, GError **error)
+{
+    bool gcc = g_str_has_prefix(version, "gcc");
+    int major = number_in(" (\\d+)", version);
+    int highest = gcc ? limits->highest_gcc : limits->highest_clang;
+
+    if (highest && major > highest) {
+        return fail(error, STATUS_FAILED, "it is %s, and the toolkit accepts up to %d", version,
+                    highest);
+    }
+    if (gcc && major < limits->lowest_gcc) {
+        return fail(error, STATUS_FAILED, "it is %s, and this torch needs %d or later", version,
+                    limits->lowest_gcc);
+    }
+    return true;
+}
+
+/* The C compiler that belongs to a C++ compiler: gcc-12 for g++-12. */
+static char *c_compiler_beside(const char *cxx)
+{
+    g_autofree char *folder = g_path_get_dirname(cxx);
+    g_autofree char *base = g_path_get_basename(cxx);
+    g_autoptr(GString) name = g_string_new(base);
+
+    g_string_replace(name, "clang++", "clang", 1);
+    g_string_replace(name, "++", "cc", 1);
+    g_string_replace(name, "ccc", "cc", 1);
+    return g_build_filename(folder, name->str, NULL);
+}
+
+/* Passes over the links that ccache puts in front: the store takes its place. */
+static char *find_compiler(const char *name)
+{
+    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", G_SEARCHPATH_SEPARATOR_S, -1);
+
+    if (strchr(name, G_DIR_SEPARATOR)) {
+        return g_find_program_in_path(name);
+    }
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, name, NULL);
+        g_autofree char *real = g_path_is_absolute(path) ? os_real_path(path) : NULL;
+        if (real && !g_str_has_suffix(real, "ccache")) {
+            return g_steal_pointer(&path);
+        }
+    }
+    return NULL;
+}
+
+/* `cc_name` may be NULL. Preprocessing C++ also shows that the C++ front end is installed. */
+static bool take_compiler(const Supply *supply, const char *cxx_name, const char *cc_name,
+                          const HostLimits *limits, Compilers *compilers, GError **error)
+{
+    g_autofree char *cxx = find_compiler(cxx_name);
+
+    if (!cxx) {
+        return fail(error, STATUS_FAILED, "there is no such program");
+    }
+    g_autofree char *macros =
+        memo_run(supply->cache, ARGV(cxx, "-dM", "-E", "-x", "c++", "-"), supply->job, error);
+    if (!macros) {
+        return false;
+    }
+    g_autofree char *version = host_identify(macros);
+    g_autofree char *cc = cc_name ? find_compiler(cc_name) : c_compiler_beside(cxx);
+    if (!version) {
+        return fail(error, STATUS_FAILED, "it is neither gcc nor clang");
+    }
+    if (!cc || file_size(cc) < 0) {
+        return fail(error, STATUS_FAILED, "its C compiler, %s, is missing", cc ? cc : cc_name);
+    }
+    if (!host_fits(version, limits, error)) {
+        return false;
+    }
+    compilers->cxx = g_steal_pointer(&cxx);
+    compilers->cc = g_steal_pointer(&cc);
+    compilers->host_version = g_steal_pointer(&version);
+    return true;
+}
+
+/* CC or CXX, from the recipe or else our environment, without a launcher in front. */
+static const char *chosen(const Recipe *recipe, const char *variable)
+{
+    const char *value = g_hash_table_lookup(recipe->build.env, variable) ?: g_getenv(variable);
+    const char *launcher = value ? strstr(value, "ccache ") : NULL;
+
+    if (launcher) {
+        return launcher + strlen("ccache ");
+    }
+    return value && *value ? value : NULL;
+}
+
+static bool take_installed(const Supply *supply, const Recipe *recipe, const HostLimits *limits,
+                           Compilers *compilers)
+{
+    const char *cxx = chosen(recipe, "CXX");
+    g_autoptr(GError) reason = NULL;
+
+    if (cxx) {
+        if (take_compiler(supply, cxx, chosen(recipe, "CC"), limits, compilers, &reason)) {
+            return true;
+        }
+        job_say(supply->job, "not using CXX=%s: %s", cxx, reason->message);
+        g_clear_error(&reason);
+    }
+    if (take_compiler(supply, "g++", NULL, limits, compilers, &reason)) {
+        return true;
+    }
+    job_log(supply->job, "passing over g++: %s", reason->message);
+    for (int major = limits->highest_gcc; major >= MAX(limits->lowest_gcc, 1); major--) {
+        g_autofree char *name = g_strdup_printf("g++-%d", major);
+        if (take_compiler(supply, name, NULL, limits, compilers, NULL)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static int lowest_gcc(Downloads *downloads, const Cell *cell)
+{
+    g_autofree char *cxx20 = downloads_text(downloads, "gcc", "cxx20-from-torch");
+
+    if (!cell->torch) {
+        return 0;
+    }
+    return downloads_number(
+        downloads, "gcc", version_compare(cell->torch, cxx20) >= 0 ? "oldest-for-cxx20" : "oldest");
+}
+
+bool host_provide(const Supply *supply, const Recipe *recipe, const Cell *cell,
+                  Compilers *compilers, GError **error)
+{
+    g_autofree char *path = g_build_filename(compilers->home, "include/crt/host_config.h", NULL);
+    g_autofree char *host_config = file_read(path, error);
+
+    if (!host_config) {
+        return false;
+    }
+    HostLimits limits = host_limits(host_config);
+    limits.lowest_gcc = lowest_gcc(supply->downloads, cell);
+    if (!recipe->build.glibc && take_installed(supply, recipe, &limits, compilers)) {
+        return true;
+    }
+    if (!job_continues(supply->job, error)) {
+        return false;
+    }
+    compilers->host_home = gcc_provide(supply, limits.highest_gcc, recipe->build.glibc, error);
+    if (!compilers->host_home) {
+        return false;
+    }
+    g_autofree char *cxx = gcc_program(compilers->host_home, "g++");
+    if (!take_compiler(supply, cxx, NULL, &limits, compilers, error)) {
+        g_prefix_error(error, "cannot use %s: ", cxx);
+        return false;
+    }
+    return true;
+}

@@ -1,0 +1,147 @@
+#include "toolchain/inspect.h"
+
+#include "base/asset.h"
+#include "base/files.h"
+#include "os/fs.h"
+#include "toolchain/memo.h"
+#include "toolchain/python.h"
+
+static void add_listing(Hasher *hasher, const char *folder)
+{
+    g_auto(GStrv) names = folder_list(folder);
+
+    for (char **name = names; *name; name++) {
+        if (!g_str_equal(*name, "__pycache__")) {
+            hasher_add_text(hasher, *name);
+        }
+    }
+}
+
+static void add_each_line(Hasher *hasher, const char *lines, void (*add)(Hasher *, const char *))
+{
+    g_auto(GStrv) paths = g_strsplit(lines ? lines : "", "\n", -1);
+
+    for (char **path = paths; *path; path++) {
+        add(hasher, *path);
+    }
+}
+
+/* Of the files and folders that a description says it depends on. */
+static Digest present_state(const json_t *facts)
+{
+    const json_t *watch = json_object_get(facts, "watch");
+    g_autoptr(Hasher) hasher = hasher_new();
+
+    add_each_line(hasher, json_text(watch, "folders"), add_listing);
+    add_each_line(hasher, json_text(watch, "files"), memo_add_file);
+    return hasher_finish(hasher);
+}
+
+static json_t *describe(const char *python, const char *cache, const Job *job, GError **error)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+
+    hasher_add_text(hasher, asset_text("toolchain/describe.py"));
+    hasher_add_text(hasher, python);
+    memo_add_file(hasher, python);
+    Digest key = hasher_finish(hasher);
+    g_autoptr(json_t) known = memo_read(cache, &key);
+    Digest state = present_state(known);
+    if (g_strcmp0(json_text(known, "state"), state.hex) == 0) {
+        return g_steal_pointer(&known);
+    }
+    json_t *facts = python_ask(python, ARGV("environment"), job, error);
+    /* A launcher, such as pyenv's, may choose another interpreter next time. */
+    if (g_strcmp0(json_text(facts, "python"), python) == 0) {
+        state = present_state(facts);
+        json_object_set_new(facts, "state", json_string(state.hex));
+        memo_write(cache, &key, facts);
+    }
+    return facts;
+}
+
+/* Links are not resolved: the link is what selects a virtual environment. */
+static char *locate_interpreter(const char *typed)
+{
+    g_autofree char *inside = g_file_test(typed, G_FILE_TEST_IS_DIR) ? python_in(typed) : NULL;
+    g_autofree char *found = g_find_program_in_path(inside ? inside : typed);
+
+    return found ? g_canonicalize_filename(found, NULL) : NULL;
+}
+
+Environment *environment_inspect(const char *python, const char *cache, const Job *job,
+                                 GError **error)
+{
+    g_autofree char *interpreter = locate_interpreter(python);
+
+    if (!interpreter) {
+        error_set(error, STATUS_USAGE, "there is no Python interpreter at %s", python);
+        return NULL;
+    }
+    g_autoptr(json_t) facts = describe(interpreter, cache, job, error);
+    if (!facts) {
+        g_prefix_error(error, "cannot inspect %s: ", interpreter);
+        return NULL;
+    }
+    Environment *environment = g_new(Environment, 1);
+    *environment = (Environment){
+        .python = g_strdup(json_text(facts, "python")),
+        .prefix = g_strdup(json_text(facts, "prefix")),
+        .base_prefix = g_strdup(json_text(facts, "base_prefix")),
+        .scripts = g_strdup(json_text(facts, "scripts")),
+        .site = g_strdup(json_text(facts, "site")),
+        .include = g_strdup(json_text(facts, "include")),
+        .version = g_strdup(json_text(facts, "version")),
+        .series = g_strdup(json_text(facts, "series")),
+        .torch_version = g_strdup(json_text(facts, "torch_version")),
+        .torch_cuda = g_strdup(json_text(facts, "torch_cuda")),
+        .torch_folder = g_strdup(json_text(facts, "torch_folder")),
+        .torch_cxx11_abi = json_is_true(json_object_get(facts, "torch_cxx11_abi")),
+        .packages = json_to_strv(json_object_get(facts, "packages")),
+    };
+    digest_parse(json_text(facts, "digest"), &environment->digest);
+    return environment;
+}
+
+GStrv environment_missing(const Environment *environment, char *const *requirements,
+                          const char *cache, const Job *job, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autoptr(Hasher) hasher = hasher_new();
+
+    g_strv_builder_add(builder, "missing");
+    hasher_add_text(hasher, environment->digest.hex);
+    for (char *const *requirement = requirements; *requirement; requirement++) {
+        g_strv_builder_add(builder, *requirement);
+        hasher_add_text(hasher, *requirement);
+    }
+    g_auto(GStrv) question = g_strv_builder_end(builder);
+    Digest key = hasher_finish(hasher);
+    g_autoptr(json_t) missing = *requirements ? memo_read(cache, &key) : json_array();
+    if (!missing) {
+        missing = python_ask(environment->python, (const char *const *)question, job, error);
+        if (!missing) {
+            return NULL;
+        }
+        memo_write(cache, &key, missing);
+    }
+    return json_to_strv(missing);
+}
+
+void environment_free(Environment *environment)
+{
+    g_free(environment->python);
+    g_free(environment->prefix);
+    g_free(environment->base_prefix);
+    g_free(environment->scripts);
+    g_free(environment->site);
+    g_free(environment->include);
+    g_free(environment->version);
+    g_free(environment->series);
+    g_free(environment->torch_version);
+    g_free(environment->torch_cuda);
+    g_free(environment->torch_folder);
+    g_strfreev(environment->packages);
+    g_clear_pointer(&environment->lock, os_lock_free);
+    g_free(environment);
+}

@@ -1,0 +1,60 @@
+#include "toolchain/memo.h"
+
+#include "os/fs.h"
+
+enum {
+    MEMO_FORMAT = 1,
+    ANSWER_SECONDS = 120,
+};
+
+static char *memo_path(const char *cache, const Digest *key)
+{
+    return g_strdup_printf("%s/probes/%.32s.json", cache, key->hex);
+}
+
+json_t *memo_read(const char *cache, const Digest *key)
+{
+    g_autofree char *path = memo_path(cache, key);
+    g_autoptr(json_t) memo = json_read_format(path, MEMO_FORMAT, NULL);
+
+    return json_incref(json_object_get(memo, "value"));
+}
+
+void memo_write(const char *cache, const Digest *key, json_t *value)
+{
+    g_autofree char *path = memo_path(cache, key);
+    g_autoptr(json_t) memo = json_pack("{si sO}", "format", MEMO_FORMAT, "value", value);
+
+    json_write(path, memo, NULL);
+}
+
+void memo_add_file(Hasher *hasher, const char *path)
+{
+    OsFileStamp stamp = {0};
+
+    os_file_stamp(path, &stamp);
+    const guint64 fields[] = {stamp.inode, stamp.size, (guint64)stamp.modified};
+    hasher_add(hasher, fields, sizeof fields);
+}
+
+char *memo_run(const char *cache, const char *const *argv, const Job *job, GError **error)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    Command command = {.argv = argv, .timeout = ANSWER_SECONDS};
+    char *output = NULL;
+
+    memo_add_file(hasher, argv[0]);
+    for (const char *const *argument = argv; *argument; argument++) {
+        hasher_add_text(hasher, *argument);
+    }
+    Digest key = hasher_finish(hasher);
+    g_autoptr(json_t) known = memo_read(cache, &key);
+    if (json_is_string(known)) {
+        return g_strdup(json_string_value(known));
+    }
+    if (job_run(job, &command, &output, error)) {
+        g_autoptr(json_t) value = json_from_text(output);
+        memo_write(cache, &key, value);
+    }
+    return output;
+}

@@ -1,0 +1,110 @@
+#include "toolchain/needs.h"
+
+#include "base/text.h"
+
+static bool is_series(const char *version)
+{
+    return strchr(version, '.') == strrchr(version, '.');
+}
+
+static char *choose_torch_index(const Recipe *recipe, const Cell *cell, Downloads *downloads)
+{
+    const TorchRelease *release = compat_torch(recipe->compat, cell->torch);
+    const TorchVariant *variant = compat_torch_variant(release, cell->os, cell->cuda);
+    g_autofree char *own = downloads_text(downloads, "addresses", "torch");
+
+    if (recipe->build.torch_index) {
+        return cell_expand(cell, recipe->build.torch_index, "");
+    }
+    return variant && variant->on_pypi ? NULL : cell_expand(cell, own, "");
+}
+
+static void add_requirements(GPtrArray *all, const char *const *more, const Cell *cell)
+{
+    for (; more && *more; more++) {
+        bool pinned_already = cell->torch && g_str_equal(*more, "torch");
+        if (!pinned_already && !g_ptr_array_find_with_equal_func(all, *more, g_str_equal, NULL)) {
+            g_ptr_array_add(all, g_strdup(*more));
+        }
+    }
+}
+
+static char *folder_name(const Needs *needs)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+
+    hasher_add_text(hasher, needs->torch_index);
+    for (char **requirement = needs->requirements; *requirement; requirement++) {
+        hasher_add_text(hasher, *requirement);
+    }
+    Digest digest = hasher_finish(hasher);
+    return g_strdup_printf("py%s-%s%s%.10s", needs->python, needs->family ? needs->family : "",
+                           needs->family ? "-" : "", digest.hex);
+}
+
+Needs *needs_new(const Recipe *recipe, const Cell *cell, char *const *extra, Downloads *downloads)
+{
+    Needs *needs = g_new0(Needs, 1);
+    GPtrArray *all = g_ptr_array_new();
+
+    needs->python = g_strdup(cell->python);
+    if (cell->torch) {
+        needs->torch =
+            g_strconcat("torch==", cell->torch, is_series(cell->torch) ? ".*" : "", NULL);
+        needs->torch_index = choose_torch_index(recipe, cell, downloads);
+        needs->family = cell_expand(cell, "torch{torch}-cu{cuda_number}", "");
+    }
+    add_requirements(all, ARGV("setuptools", "wheel", "packaging", "ninja", needs->torch), cell);
+    add_requirements(all, (const char *const *)recipe->build.requirements, cell);
+    add_requirements(all, (const char *const *)recipe->verify.requirements, cell);
+    add_requirements(all, (const char *const *)extra, cell);
+    g_ptr_array_sort(all, text_compare_indirect);
+    g_ptr_array_add(all, NULL);
+    needs->requirements = (GStrv)g_ptr_array_free(all, FALSE);
+    needs->name = folder_name(needs);
+    return needs;
+}
+
+void needs_free(Needs *needs)
+{
+    g_free(needs->python);
+    g_free(needs->torch);
+    g_free(needs->torch_index);
+    g_strfreev(needs->requirements);
+    g_free(needs->family);
+    g_free(needs->name);
+    g_free(needs);
+}
+
+static bool version_is(const char *found, const char *wanted)
+{
+    g_autofree char *series = version_series(found);
+
+    return version_compare(is_series(wanted) ? series : found, wanted) == 0;
+}
+
+bool needs_match(const Cell *cell, const Environment *environment, GError **error)
+{
+    const char *torch = environment->torch_version;
+
+    if (!g_str_equal(environment->series, cell->python)) {
+        return fail(error, STATUS_FAILED, "has Python %s, not %s", environment->series,
+                    cell->python);
+    }
+    if (!cell->torch) {
+        return true;
+    }
+    if (!torch) {
+        return fail(error, STATUS_FAILED, "has no torch");
+    }
+    if (!version_is(torch, cell->torch)) {
+        return fail(error, STATUS_FAILED, "has torch %s, not %s", torch, cell->torch);
+    }
+    if (!environment->torch_cuda) {
+        return fail(error, STATUS_FAILED, "has torch %s without CUDA, not for CUDA %s", torch,
+                    cell->cuda);
+    }
+    return version_is(environment->torch_cuda, cell->cuda) ||
+           fail(error, STATUS_FAILED, "has torch %s for CUDA %s, not %s", torch,
+                environment->torch_cuda, cell->cuda);
+}

@@ -1,0 +1,14 @@
+/* Provides a CPython that has its headers. */
+#pragma once
+
+#include "toolchain/supply.h"
+
+/* The interpreter for a series such as "3.12" or "3.14t": an installed one, else uv's download,
+ * else conda-forge's. */
+char *python_provide(const Supply *supply, const char *series, GError **error);
+/* The interpreter of a virtual or conda environment. */
+char *python_in(const char *prefix);
+
+/* Runs describe.py with the arguments and returns its answer. */
+json_t *python_ask(const char *python, const char *const *arguments, const Job *job,
+                   GError **error);

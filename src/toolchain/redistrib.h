@@ -1,0 +1,19 @@
+/* Assembles a CUDA toolkit from NVIDIA's redistributable archives. */
+#pragma once
+
+#include "toolchain/supply.h"
+
+/* The manifest of a release label such as "12.8.1". */
+json_t *redistrib_manifest(const Supply *supply, const char *label, GError **error);
+bool redistrib_install(const Supply *supply, const json_t *manifest, const char *os,
+                       const char *home, GError **error);
+
+/* Its texts belong to the manifest and to `components`. */
+typedef struct {
+    const char *component, *path, *sha256;
+    gint64 size;
+} RedistribArchive;
+
+/* The archives for a platform of those components that the manifest lists. */
+GArray *redistrib_select(const json_t *manifest, char *const *components, const char *os,
+                         GError **error);

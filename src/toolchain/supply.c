@@ -1,0 +1,130 @@
+#include "toolchain/supply.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "os/fs.h"
+#include "os/process.h"
+
+#define MARK_NAME "wheelmatrix-ready.json"
+#define MARK_FORMAT 1
+
+Supply *supply_new(const ToolchainOptions *options, const Job *job, GError **error)
+{
+    g_autoptr(Downloads) downloads = downloads_load(error);
+
+    if (!downloads || !folder_make(options->cache, error)) {
+        return NULL;
+    }
+    Supply *supply = g_new(Supply, 1);
+    *supply = (Supply){.cache = g_canonicalize_filename(options->cache, NULL),
+                       .offline = options->offline,
+                       .downloads = g_steal_pointer(&downloads),
+                       .job = job};
+    return supply;
+}
+
+void supply_free(Supply *supply)
+{
+    g_free(supply->cache);
+    g_key_file_unref(supply->downloads);
+    g_free(supply);
+}
+
+/* The same through any link to the cache. */
+static Digest place_of(const char *folder)
+{
+    g_autofree char *real = os_real_path(folder);
+
+    return digest_of_text(real ? real : "");
+}
+
+bool supply_is_ready(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, MARK_NAME, NULL);
+    g_autoptr(json_t) mark = json_read_format(path, MARK_FORMAT, NULL);
+    Digest place = place_of(folder);
+
+    return g_strcmp0(json_text(mark, "place"), place.hex) == 0;
+}
+
+static bool mark_ready(const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(folder, MARK_NAME, NULL);
+    Digest place = place_of(folder);
+    g_autoptr(json_t) mark = json_pack("{si ss}", "format", MARK_FORMAT, "place", place.hex);
+
+    return json_write(path, mark, error);
+}
+
+bool supply_folder(const Supply *supply, const char *folder, SupplyFill fill, const void *data,
+                   GError **error)
+{
+    if (supply_is_ready(folder)) {
+        return true;
+    }
+    g_autofree char *parent = g_path_get_dirname(folder);
+    g_autofree char *lock_path = g_build_filename(parent, "filling.lock", NULL);
+    g_autoptr(OsLock) lock = job_lock(supply->job, lock_path, error);
+    if (!lock || supply_is_ready(folder)) {
+        return lock != NULL;
+    }
+    g_autofree char *real_parent = os_real_path(parent);
+    g_autofree char *name = g_path_get_basename(folder);
+    g_autofree char *real = g_build_filename(real_parent, name, NULL);
+    supply_remove(real);
+    if (!fill(supply, real, data, error) || !mark_ready(real, error)) {
+        supply_remove(real);
+        return false;
+    }
+    return true;
+}
+
+void supply_remove(const char *folder)
+{
+    g_autofree char *mark = g_build_filename(folder, MARK_NAME, NULL);
+
+    path_remove(mark);
+    path_remove(folder);
+}
+
+bool supply_may_fetch(const Supply *supply, const char *what, gint64 bytes, GError **error)
+{
+    gint64 room = os_free_disk(supply->cache);
+
+    if (supply->offline) {
+        return fail(error, STATUS_FAILED,
+                    "%s is neither installed nor in %s; run once without --offline to fetch it",
+                    what, supply->cache);
+    }
+    if (room < bytes) {
+        g_autofree char *needed = size_format(bytes);
+        g_autofree char *left = size_format(room);
+        return fail(error, STATUS_FAILED,
+                    "%s needs about %s of disk, and %s has %s free; make room, choose another "
+                    "--cache-dir, or use --drop-environments",
+                    what, needed, supply->cache, left);
+    }
+    return true;
+}
+
+GStrv supply_environment(void)
+{
+    g_auto(GStrv) names = g_listenv();
+    GStrv environment = g_get_environ();
+
+    for (char **name = names; *name; name++) {
+        /* The installers' own credentials stay. */
+        if (g_regex_match_simple("^(?!UV_|CONDA_|MAMBA_).*(TOKEN|SECRET|PASSWORD|_KEY)", *name,
+                                 G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
+            environment = g_environ_unsetenv(environment, *name);
+        }
+    }
+    return environment;
+}
+
+char *supply_find_program(const char *name)
+{
+    char *path = g_find_program_in_path(name);
+
+    return path ? path : os_program_beside(name);
+}

@@ -1,0 +1,92 @@
+#include "toolchain/uv.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+static GStrv uv_environment(const Supply *supply)
+{
+    g_autofree char *mirror = downloads_text(supply->downloads, "addresses", "python");
+    GStrv environment = supply_environment();
+
+    if (*mirror) {
+        environment = g_environ_setenv(environment, "UV_PYTHON_INSTALL_MIRROR", mirror, FALSE);
+    }
+    if (supply->offline) {
+        environment = g_environ_setenv(environment, "UV_OFFLINE", "1", TRUE);
+    }
+    /* The cell, not this machine's GPU, chooses the torch. */
+    return g_environ_unsetenv(environment, "UV_TORCH_BACKEND");
+}
+
+bool uv_run(const Supply *supply, const char *const *arguments, char **output, GError **error)
+{
+    g_autofree char *uv = supply_find_program("uv");
+
+    if (!uv) {
+        return fail(error, STATUS_FAILED,
+                    "uv is not on PATH; install it (pipx install uv), or name an existing "
+                    "environment with --python");
+    }
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, uv);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    g_auto(GStrv) environment = uv_environment(supply);
+    Command command = {
+        .argv = (const char *const *)argv, .folder = supply->cache, .environment = environment};
+    return job_run(supply->job, &command, output, error);
+}
+
+bool uv_install(const Supply *supply, const UvTarget *target, const char *const *requirements,
+                GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    g_strv_builder_add_many(builder, "pip", "install", "--python", target->python, NULL);
+    if (target->index) {
+        g_strv_builder_add_many(builder, "--index", target->index, NULL);
+    }
+    if (target->pip_index) {
+        g_strv_builder_add_many(builder, "--default-index", target->pip_index, NULL);
+    }
+    g_strv_builder_add(builder, "--");
+    g_strv_builder_addv(builder, (const char **)requirements);
+    g_auto(GStrv) arguments = g_strv_builder_end(builder);
+    return uv_run(supply, (const char *const *)arguments, NULL, error);
+}
+
+static bool file_names_an_index(const char *path)
+{
+    g_autofree char *text = path ? file_read(path, NULL) : NULL;
+
+    return text && g_regex_match_simple("^\\s*(index-url|default)\\s*=", text,
+                                        G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+}
+
+static bool uv_has_an_index(void)
+{
+    g_autofree char *user = g_build_filename(g_get_user_config_dir(), "uv", "uv.toml", NULL);
+
+    return g_getenv("UV_DEFAULT_INDEX") || g_getenv("UV_INDEX_URL") ||
+           file_names_an_index(g_getenv("UV_CONFIG_FILE")) || file_names_an_index(user) ||
+           file_names_an_index("/etc/uv/uv.toml");
+}
+
+char *uv_index_from_pip(const char *python)
+{
+    Command command = {.argv = ARGV(python, "-IB", "-m", "pip", "config", "list")};
+    const Job quiet = {0};
+    const char *variable = g_getenv("PIP_INDEX_URL");
+    g_autofree char *settings = NULL;
+
+    if (uv_has_an_index()) {
+        return NULL;
+    }
+    if (variable && *variable) {
+        return g_strdup(variable);
+    }
+    /* A Python without pip has no such setting. */
+    return job_run(&quiet, &command, &settings, NULL)
+               ? text_match("(?s).*^(?:global|install)\\.index-url='([^'\\n]+)'", settings)
+               : NULL;
+}
