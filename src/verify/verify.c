@@ -111,12 +111,29 @@ json_t *verify_wheel(const char *wheel, const VerifyInputs *inputs, const Job *j
     return outcome;
 }
 
+/* Covers the Python files beside the checks too, since they may import those. */
+static void hash_checks(Hasher *hasher, const char *checks)
+{
+    g_autofree char *folder = g_path_get_dirname(checks);
+    g_autofree char *own = g_path_get_basename(checks);
+    g_auto(GStrv) names = folder_list(folder);
+
+    hasher_add_text(hasher, own);
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        Digest digest;
+        if ((g_str_has_suffix(*name, ".py") || g_str_equal(*name, own)) &&
+            digest_of_file(path, &digest, NULL)) {
+            hasher_add_text(hasher, digest.hex);
+        }
+    }
+}
+
 Digest verify_digest(const VerifySpec *spec)
 {
     g_autoptr(Hasher) hasher = hasher_new();
     g_autofree char *timeout = g_strdup_printf("%g", spec->timeout);
     GStrv lists[] = {spec->modules, spec->operators, spec->requirements, spec->pytest};
-    Digest checks = {""};
 
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
         for (char **item = lists[i]; item && *item; item++) {
@@ -125,9 +142,8 @@ Digest verify_digest(const VerifySpec *spec)
         hasher_add_text(hasher, "\n");
     }
     if (spec->checks) {
-        digest_of_file(spec->checks, &checks, NULL); /* the run itself reports a missing file */
+        hash_checks(hasher, spec->checks);
     }
-    hasher_add_text(hasher, checks.hex);
     hasher_add_text(hasher, timeout);
     return hasher_finish(hasher);
 }

@@ -109,6 +109,7 @@ class Harness:
     def load_checks(self) -> None:
         if not self.request["checks"]:
             return
+        sys.path.append(os.path.dirname(self.request["checks"]))  # for helpers beside them
         try:
             runpy.run_path(self.request["checks"], run_name="checks")
         except checks.Skipped as error:

@@ -4,6 +4,26 @@
 
 #define ANONYMOUS "(anonymous namespace)"
 
+/* Demanglers give up on very long symbols, as CUTLASS makes them. For those this spells out the
+ * name, and leaves the rest in angle brackets as it is. */
+static char *readable(const char *kernel)
+{
+    if (!g_str_has_prefix(kernel, "_Z")) {
+        return g_strdup(kernel);
+    }
+    GString *name = g_string_new(NULL);
+    const char *at = kernel + strspn(kernel, "_ZNL");
+    for (bool nested = true; nested && g_ascii_isdigit(*at); nested = kernel[2] == 'N') {
+        char *part;
+        guint64 stated = g_ascii_strtoull(at, &part, 10);
+        int length = (int)MIN(stated, strlen(part));
+        g_string_append_printf(name, "%s%.*s", name->len ? "::" : "", length, part);
+        at = part + length;
+    }
+    g_string_append_printf(name, "<%s>", at);
+    return g_string_free(name, false);
+}
+
 /* Finds the unqualified name in "void ns::name<T>(Args)". */
 static void find_bare_name(const char *kernel, const char **start, const char **end)
 {
@@ -20,8 +40,9 @@ static void find_bare_name(const char *kernel, const char **start, const char **
     }
 }
 
-bool witness_names(const char *glob, const char *kernel)
+bool witness_names(const char *glob, const char *reported)
 {
+    g_autofree char *kernel = readable(reported);
     const char *start, *end;
 
     find_bare_name(kernel, &start, &end);
@@ -47,7 +68,8 @@ static json_t *bare_names(json_t *launched)
     json_t *kernel;
 
     json_object_foreach (launched, symbol, kernel) {
-        find_bare_name(json_string_value(kernel), &start, &end);
+        g_autofree char *whole = readable(json_string_value(kernel));
+        find_bare_name(whole, &start, &end);
         g_autofree char *name = g_strndup(start, (size_t)(end - start));
         if (!json_object_get(known, name)) {
             json_object_set_new(known, name, json_true());

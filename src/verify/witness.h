@@ -3,9 +3,9 @@
 
 #include "base/json.h"
 
-/* Whether a glob names a demangled kernel. It may leave out the return type, any leading
+/* Whether a glob names a kernel. It may leave out the return type, any leading
  * namespaces, and the template and function arguments. */
-bool witness_names(const char *glob, const char *kernel);
+bool witness_names(const char *glob, const char *reported);
 
 /* `seen` is one of harness.h's cases, and `kernels` the wheel's list of Kernel. Returns
  * {"name", "state": "passed" | "failed" | "skipped"}, and as they apply "kind", "reason",

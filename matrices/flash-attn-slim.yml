@@ -1,0 +1,27 @@
+# FlashAttention 2, cut to what two cores build in minutes: head dimension 64, float16, causal,
+# forward and backward. The label says so, since the package's name cannot.
+name: flash-attn-slim
+label: cu{cuda_number}.torch{torch}.slim.{revision}
+source:
+  pypi: flash-attn==2.8.3
+  sha256: 1e71dd64a9e0280e0447b8a0c2541bad4bf6ac65bdeaa2f90e51a9e57de0370d
+patches:
+  - ../patches/flash-attn/any-target.patch
+  - ../patches/flash-attn/optional-features.patch
+  - ../patches/flash-attn/slim.patch
+  - {file: ../patches/flash-attn/cxx20.patch, when: {torch: ">=2.12"}}
+matrix:
+  python: [3.11, 3.12]
+  torch: 2.11
+  cuda: 13.0
+  arch: 9.0
+build:
+  requires: [packaging, psutil]
+  env:
+    # Anything but exactly TRUE, and setup.py downloads a prebuilt wheel.
+    FLASH_ATTENTION_FORCE_BUILD: "TRUE"
+    FLASH_ATTN_DISABLE: alibi dropout local softcap uneven_k
+verify:
+  requires: [einops]
+  modules: [flash_attn_2_cuda, flash_attn]
+  checks: checks/flash_attn_slim.py
