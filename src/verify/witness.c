@@ -43,6 +43,9 @@ static void find_bare_name(const char *kernel, const char **start, const char **
 bool witness_names(const char *glob, const char *reported)
 {
     g_autofree char *kernel = readable(reported);
+    /* Argument types are no part of the name, unless the glob spells some out. */
+    bool has_arguments = strpbrk(glob, "<(");
+    g_autofree char *open_ended = g_strconcat(glob, "*", NULL);
     const char *start, *end;
 
     find_bare_name(kernel, &start, &end);
@@ -51,8 +54,8 @@ bool witness_names(const char *glob, const char *reported)
             continue;
         }
         g_autofree char *name = g_strndup(from, (size_t)(end - from));
-        /* Argument types are no part of the name, unless the glob spells some out. */
-        if (g_pattern_match_simple(glob, strpbrk(glob, "<(") ? from : name)) {
+        if (has_arguments ? g_pattern_match_simple(open_ended, from)
+                          : g_pattern_match_simple(glob, name)) {
             return true;
         }
     }
