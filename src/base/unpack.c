@@ -3,8 +3,8 @@
 #include "base/unpack.h"
 
 #include "base/files.h"
+#include "base/mode.h"
 #include "os/fs.h"
-#include "os/locale.h"
 
 #include <archive.h>
 #include <archive_entry.h>
@@ -89,8 +89,7 @@ static bool write_file(Unpacking *unpacking, const char *path, bool executable, 
     if (size < 0) {
         return fail_archive(unpacking->archive, error);
     }
-    return file_close(&file, path, error) && (!executable || g_chmod(path, 0755) == 0 ||
-                                              fail_errno(error, "change the mode of", path));
+    return file_close(&file, path, error) && file_set_executable(path, executable, error);
 }
 
 /* A hard link becomes a copy of the earlier member. */
@@ -199,7 +198,6 @@ static bool move_contents(const char *from, const char *to, GError **error)
 bool unpack_archive_within(const char *archive, const char *folder, gint64 size_limit,
                            const Job *job, GError **error)
 {
-    g_autoptr(OsUtf8Locale) locale = os_utf8_locale_enter();
     g_autoptr(FILE) file = file_open(archive, "rb", error);
     g_autoptr(Scratch) staging = file ? folder_make_unique(folder, ".unpacking-", error) : NULL;
     g_autoptr(Archive) reader = archive_read_new();

@@ -3,6 +3,7 @@
 
 #include "base/digest.h"
 #include "base/job.h"
+#include "base/json.h"
 #include "plan/cell.h"
 
 typedef struct {
@@ -11,11 +12,15 @@ typedef struct {
     char *commit;        /* 40 digits, or NULL for an archive */
     char *revision;      /* for the label: g0123456789, g0123456789.dirty or s0123456789 */
     json_t *description; /* for the build record: no credentials and no local paths */
+    OsLock *lock;        /* keeps other runs from dropping the snapshot */
 } Source;
 
 /* Needs no network when the cache has it. `offline` forbids the network. */
 Source *source_fetch(const SourceSpec *spec, const char *cache, bool offline, const Job *job,
                      GError **error);
+/* The same, for a run that writes to the folder `out`, which a `path` source then leaves out. */
+Source *source_fetch_for(const SourceSpec *spec, const char *cache, const char *out, bool offline,
+                         const Job *job, GError **error);
 void source_free(Source *source);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Source, source_free)
 

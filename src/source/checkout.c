@@ -1,0 +1,297 @@
+#include "source/checkout.h"
+
+#include "base/files.h"
+#include "base/http.h"
+#include "base/mode.h"
+#include "base/unpack.h"
+#include "os/fs.h"
+#include "source/address.h"
+#include "source/mirror.h"
+
+typedef struct {
+    const Fetch *fetch;
+    const char *tree;
+    json_t *submodules;
+    gint64 size, files;
+    gint64 commit_time;
+    bool met_large_file;
+} Checkout;
+
+/* One repository within the tree. */
+typedef struct {
+    Checkout *checkout;
+    const char *address;
+    const char *prefix; /* "", or its path with a slash */
+    git_repository *repository;
+    GPtrArray *links; /* git_oid of each submodule */
+    GPtrArray *link_paths;
+    GError **error;
+} Module;
+
+static bool write_module(Checkout *checkout, const char *address, const char *prefix,
+                         git_repository *repository, const git_oid *id, GError **error);
+
+static void note_large_file(Checkout *checkout, const char *name, const char *data, size_t size)
+{
+    const char pointer[] = "version https://git-lfs";
+
+    if (!checkout->met_large_file && size > sizeof pointer &&
+        memcmp(data, pointer, sizeof pointer - 1) == 0) {
+        checkout->met_large_file = true;
+        job_say(checkout->fetch->job, "note: Git LFS files, such as %s, stay pointers", name);
+    }
+}
+
+static bool write_blob(const Module *module, const git_tree_entry *entry, const char *name,
+                       const char *path, GError **error)
+{
+    g_autoptr(git_blob) blob = NULL;
+    git_filemode_t mode = git_tree_entry_filemode(entry);
+
+    if (!libgit_check(git_blob_lookup(&blob, module->repository, git_tree_entry_id(entry)), "read",
+                      name, error)) {
+        return false;
+    }
+    const char *data = git_blob_rawcontent(blob);
+    size_t size = git_blob_rawsize(blob);
+    module->checkout->size += (gint64)size;
+    if (mode == GIT_FILEMODE_LINK) {
+        g_autofree char *target = g_strndup(data, size);
+        return os_link(target, path, error);
+    }
+    note_large_file(module->checkout, name, data, size);
+    g_autoptr(FILE) file = file_open(path, "wb", error);
+    if (!file) {
+        return false;
+    }
+    fwrite(data, 1, size, file);
+    return file_close(&file, path, error) &&
+           file_set_executable(path, mode == GIT_FILEMODE_BLOB_EXECUTABLE, error);
+}
+
+static bool write_entry(Module *module, const char *folder, const git_tree_entry *entry,
+                        GError **error)
+{
+    Checkout *checkout = module->checkout;
+    g_autofree char *own_name = g_strconcat(folder, git_tree_entry_name(entry), NULL);
+    g_autofree char *name = g_strconcat(module->prefix, own_name, NULL);
+    g_autofree char *path = path_inside(checkout->tree, name, error);
+
+    if (!path || !job_continues(checkout->fetch->job, error)) {
+        return false;
+    }
+    if (g_ascii_strcasecmp(git_tree_entry_name(entry), ".git") == 0 ||
+        g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+        return fail(error, STATUS_FAILED, "the commit has '%s', which git itself refuses", name);
+    }
+    if (++checkout->files > UNPACK_MEMBER_LIMIT || checkout->size > UNPACK_SIZE_LIMIT) {
+        return fail(error, STATUS_FAILED, "the source passes the limit of %d files or %d GiB",
+                    UNPACK_MEMBER_LIMIT, (int)(UNPACK_SIZE_LIMIT / GIB));
+    }
+    if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB) {
+        return write_blob(module, entry, name, path, error);
+    }
+    if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT) {
+        g_ptr_array_add(module->links, g_memdup2(git_tree_entry_id(entry), sizeof(git_oid)));
+        g_ptr_array_add(module->link_paths, g_steal_pointer(&own_name));
+    }
+    return folder_make(path, error);
+}
+
+static int visit(const char *folder, const git_tree_entry *entry, void *data)
+{
+    Module *module = data;
+
+    return write_entry(module, folder, entry, module->error) ? 0 : GIT_EUSER;
+}
+
+static char *config_text(const git_config *config, const char *name, const char *key)
+{
+    g_autofree char *full_key = g_strdup_printf("submodule.%s.%s", name, key);
+    g_auto(git_buf) value = {0};
+
+    return git_config_get_string_buf(&value, config, full_key) == 0 ? g_strdup(value.ptr) : NULL;
+}
+
+/* The name under which .gitmodules describes a path, or NULL. */
+static char *submodule_name(const git_config *config, const char *path)
+{
+    g_autoptr(git_config_iterator) entries = NULL;
+    git_config_entry *entry;
+
+    git_config_iterator_glob_new(&entries, config, "^submodule\\..*\\.path$");
+    while (entries && git_config_next(&entry, entries) == 0) {
+        g_autofree char *found = g_canonicalize_filename(entry->value ? entry->value : "", "/");
+        if (g_str_equal(found + 1, path)) {
+            return text_match("^submodule\\.(.*)\\.path$", entry->name);
+        }
+    }
+    return NULL;
+}
+
+static git_repository *open_local(const char *folder, const git_oid *id, GError **error)
+{
+    g_autoptr(git_repository) repository = NULL;
+
+    if (!libgit_check(git_repository_open(&repository, folder), "read", folder, error)) {
+        return NULL;
+    }
+    if (!libgit_has_commit(repository, id)) {
+        error_set(error, STATUS_FAILED, "%s has no commit %s", folder, git_oid_tostr_s(id));
+        return NULL;
+    }
+    return g_steal_pointer(&repository);
+}
+
+static git_repository *open_with(const Fetch *fetch, const char *address, const git_oid *id,
+                                 GError **error)
+{
+    g_autofree char *folder = address_folder(address);
+
+    return folder ? open_local(folder, id, error) : mirror_provide(fetch, address, id, error);
+}
+
+/* A local clone may have the submodule already, in its working tree or under modules/. */
+static git_repository *open_cloned(const Module *module, const char *name, const char *path,
+                                   const git_oid *id)
+{
+    const char *workdir = git_repository_workdir(module->repository);
+    g_autofree char *modules =
+        g_build_filename(git_repository_path(module->repository), "modules", NULL);
+    g_autofree char *kept = path_inside(modules, name, NULL);
+    g_autofree char *working = workdir ? path_inside(workdir, path, NULL) : NULL;
+    git_repository *repository = kept ? open_local(kept, id, NULL) : NULL;
+
+    return repository || !working ? repository : open_local(working, id, NULL);
+}
+
+/* As for git, a clone's relative submodule addresses start from where it was cloned. */
+static char *submodule_address(const Module *module, const char *written)
+{
+    g_autoptr(git_remote) origin = NULL;
+
+    git_remote_lookup(&origin, module->repository, "origin");
+    const char *base = origin ? git_remote_url(origin) : NULL;
+    return address_resolve(base ? base : module->address, written);
+}
+
+static bool write_submodule_from(const Module *module, const char *name, const char *path,
+                                 const char *written, const git_oid *id, GError **error)
+{
+    Checkout *checkout = module->checkout;
+    g_autofree char *address = submodule_address(module, written);
+    g_autofree char *parent_folder = address_folder(module->address);
+    g_autofree char *folder = address_folder(address);
+    g_autofree char *prefix = g_strconcat(module->prefix, path, "/", NULL);
+    g_autoptr(git_repository) repository = open_cloned(module, name, path, id);
+
+    if (!repository && !parent_folder && (folder || !strchr(address, ':'))) {
+        return fail(error, STATUS_FAILED,
+                    "a repository on a server may not name this machine's folder %s", address);
+    }
+    if (!repository) {
+        repository = open_with(checkout->fetch, address, id, error);
+    }
+    return repository && write_module(checkout, address, prefix, repository, id, error);
+}
+
+static bool write_submodule(const Module *module, const git_config *config, const char *path,
+                            const git_oid *id, GError **error)
+{
+    const Fetch *fetch = module->checkout->fetch;
+    g_autofree char *full_path = g_strconcat(module->prefix, path, NULL);
+    g_autofree char *name = submodule_name(config, path);
+    g_autofree char *address = name ? config_text(config, name, "url") : NULL;
+    g_autofree char *update = name ? config_text(config, name, "update") : NULL;
+
+    if (!submodule_is_wanted(fetch->spec->submodules, full_path) ||
+        (!fetch->spec->submodules && g_strcmp0(update, "none") == 0)) {
+        return true;
+    }
+    if (!address) {
+        job_say(fetch->job, "note: %s stays empty, as .gitmodules gives no url for it", full_path);
+        return true;
+    }
+    json_object_set_new_nocheck(module->checkout->submodules, full_path,
+                                json_string(git_oid_tostr_s(id)));
+    if (!write_submodule_from(module, name, path, address, id, error)) {
+        g_prefix_error(error, "submodule %s: ", full_path);
+        return false;
+    }
+    return true;
+}
+
+static bool write_submodules(const Module *module, GError **error)
+{
+    g_autofree char *name = g_strconcat(module->prefix, ".gitmodules", NULL);
+    g_autofree char *path = g_build_filename(module->checkout->tree, name, NULL);
+    g_autoptr(git_config) config = NULL;
+
+    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+        return fail(error, STATUS_FAILED, "%s is a link, which git itself refuses", name);
+    }
+    bool ok = libgit_check(git_config_open_ondisk(&config, path), "read", name, error);
+    for (guint i = 0; ok && i < module->links->len; i++) {
+        ok = write_submodule(module, config, module->link_paths->pdata[i], module->links->pdata[i],
+                             error);
+    }
+    return ok;
+}
+
+static bool write_module(Checkout *checkout, const char *address, const char *prefix,
+                         git_repository *repository, const git_oid *id, GError **error)
+{
+    g_autoptr(git_commit) commit = NULL;
+    g_autoptr(git_tree) top = NULL;
+    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) link_paths = g_ptr_array_new_with_free_func(g_free);
+    g_autofree char *shown = url_without_secrets(address);
+    Module module = {checkout, address, prefix, repository, links, link_paths, error};
+
+    if (!libgit_check(git_commit_lookup(&commit, repository, id), "read", shown, error) ||
+        !libgit_check(git_commit_tree(&top, commit), "read", shown, error)) {
+        return false;
+    }
+    if (!*prefix) {
+        checkout->commit_time = git_commit_time(commit);
+    }
+    int result = git_tree_walk(top, GIT_TREEWALK_PRE, visit, &module);
+    return result != GIT_EUSER && libgit_check(result, "read", shown, error) &&
+           (links->len == 0 || write_submodules(&module, error));
+}
+
+static bool check_listed(const Checkout *checkout, GError **error)
+{
+    for (char **listed = checkout->fetch->spec->submodules; listed && *listed; listed++) {
+        g_autofree char *wanted = g_canonicalize_filename(*listed, "/");
+        bool found = false;
+        const char *path;
+        json_t *commit;
+        json_object_foreach (checkout->submodules, path, commit) {
+            found |= path_below(path, wanted + 1) != NULL;
+        }
+        if (!found) {
+            return fail(error, STATUS_USAGE, "source.submodules: the commit has no submodule '%s'",
+                        *listed);
+        }
+    }
+    return true;
+}
+
+bool checkout_commit(const Fetch *fetch, const git_oid *commit, const char *tree, json_t *facts,
+                     GError **error)
+{
+    const char *address = fetch->spec->location;
+    g_autoptr(json_t) submodules = json_object();
+    Checkout checkout = {.fetch = fetch, .tree = tree, .submodules = submodules};
+    g_autoptr(git_repository) repository = open_with(fetch, address, commit, error);
+
+    if (!repository || !write_module(&checkout, address, "", repository, commit, error)) {
+        return false;
+    }
+    json_object_set_new(facts, "commit_time", json_integer(checkout.commit_time));
+    if (json_object_size(submodules) > 0) {
+        json_object_set(facts, "submodules", submodules);
+    }
+    return check_listed(&checkout, error);
+}

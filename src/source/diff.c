@@ -1,0 +1,366 @@
+/* Reads a diff. hunks.c applies it. */
+#include "source/diff.h"
+
+#include "base/text.h"
+
+enum {
+    MODE_KIND = 0170000,
+    MODE_FILE = 0100000,
+    CONTEXT_LINES = 3,
+};
+
+typedef struct {
+    const char *at; /* the start of the current line */
+    int line;
+} Cursor;
+
+static bool sees(const Cursor *cursor, const char *prefix)
+{
+    return strncmp(cursor->at, prefix, strlen(prefix)) == 0;
+}
+
+static size_t line_length(const Cursor *cursor)
+{
+    return strcspn(cursor->at, "\n");
+}
+
+static Cursor after(Cursor cursor)
+{
+    const char *end = cursor.at + line_length(&cursor);
+
+    return (Cursor){end + (*end != '\0'), cursor.line + 1};
+}
+
+/* The rest of the line, or NULL when it does not begin so. */
+static char *field(const Cursor *cursor, const char *prefix)
+{
+    if (!sees(cursor, prefix)) {
+        return NULL;
+    }
+    size_t length = line_length(cursor);
+    length -= cursor->at[length - 1] == '\r';
+    return g_strndup(cursor->at + strlen(prefix), length - strlen(prefix));
+}
+
+void diff_normalise(GString *text)
+{
+    if (g_str_has_prefix(text->str, BYTE_ORDER_MARK)) {
+        g_string_erase(text, 0, sizeof BYTE_ORDER_MARK - 1);
+    }
+    /* A diff of CRLF files has CRLF in its hunks, but never in a header. */
+    if (g_regex_match_simple("^(\\+\\+\\+|diff) [^\r\n]*\r\n", text->str,
+                             G_REGEX_MULTILINE | G_REGEX_RAW, 0)) {
+        size_t kept = 0;
+        for (size_t i = 0; i < text->len; i++) {
+            if (text->str[i] != '\r' || text->str[i + 1] != '\n') {
+                text->str[kept++] = text->str[i];
+            }
+        }
+        g_string_truncate(text, kept);
+    }
+}
+
+/* A name ends at a tab, or at the time stamp where an editor has made spaces of the tab. */
+static char *parse_name(const char *text)
+{
+    g_autofree char *quoted = text_match("\\A\"((?:[^\"\\\\]|\\\\.)*)\"", text);
+    g_autofree char *stamped = text_match("\\A([^\t]*?) +\\d{4}-\\d\\d-\\d\\d \\d\\d:", text);
+    g_autofree char *name = quoted    ? g_strcompress(quoted)
+                            : stamped ? g_strdup(stamped)
+                                      : g_strndup(text, strcspn(text, "\t"));
+
+    return g_str_equal(name, "/dev/null") ? NULL : g_steal_pointer(&name);
+}
+
+static const char *without_prefix(const char *name)
+{
+    const char *slash = strchr(name, '/');
+
+    return slash ? slash + 1 : name;
+}
+
+/* The one name in "a/x y b/x y", whatever the prefixes are. NULL for a rename. */
+static char *parse_git_name(const char *text)
+{
+    for (const char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
+        g_autofree char *first = g_strndup(text, space - text);
+        g_autofree char *old_name = parse_name(first);
+        g_autofree char *new_name = parse_name(space + 1);
+        if (old_name && g_strcmp0(old_name, new_name) == 0) {
+            return g_strdup(new_name);
+        }
+        if (old_name && new_name &&
+            g_str_equal(without_prefix(old_name), without_prefix(new_name))) {
+            return g_strdup(without_prefix(new_name));
+        }
+    }
+    return NULL;
+}
+
+static void hunk_clear(void *hunk)
+{
+    g_array_unref(((Hunk *)hunk)->lines);
+}
+
+static void file_diff_free(FileDiff *diff)
+{
+    g_free(diff->old_name);
+    g_free(diff->new_name);
+    g_array_unref(diff->hunks);
+    g_free(diff);
+}
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(FileDiff, file_diff_free)
+
+static bool sees_names(const Cursor *cursor)
+{
+    Cursor second = after(*cursor);
+    Cursor third = after(second);
+
+    return sees(cursor, "--- ") && sees(&second, "+++ ") && sees(&third, "@@ ");
+}
+
+static bool sees_more_of_hunk(const Cursor *cursor)
+{
+    g_autofree char *dashes = field(cursor, "--");
+    bool ends_mail = dashes && !*g_strchomp(dashes);
+
+    return (sees(cursor, "+") || sees(cursor, "-")) && !ends_mail && !sees_names(cursor);
+}
+
+static bool parse_hunk_header(const Cursor *cursor, gint64 numbers[static 3])
+{
+    g_autofree char *line = field(cursor, "@@ ");
+    g_auto(GStrv) parts = g_regex_split_simple("^-(\\d{1,9})(,\\d{1,9}|) \\+\\d+(,\\d{1,9}|) @@",
+                                               line, G_REGEX_RAW, 0);
+
+    if (g_strv_length(parts) < 4) {
+        return false;
+    }
+    numbers[0] = g_ascii_strtoll(parts[1], NULL, 10);
+    for (int i = 1; i < 3; i++) {
+        numbers[i] = *parts[i + 1] ? g_ascii_strtoll(parts[i + 1] + 1, NULL, 10) : 1;
+    }
+    return true;
+}
+
+static DiffLine parse_line(Cursor *cursor)
+{
+    /* Editors strip the space that an empty line of context consists of. */
+    bool bare = sees(cursor, "\n") || sees(cursor, "\r\n");
+    DiffLine line = {bare ? ' ' : *cursor->at, cursor->at + !bare, line_length(cursor) - !bare,
+                     false};
+
+    *cursor = after(*cursor);
+    if (sees(cursor, "\\")) {
+        line.unterminated = true;
+        *cursor = after(*cursor);
+    }
+    return line;
+}
+
+static bool parse_hunk(Cursor *cursor, FileDiff *diff, GError **error)
+{
+    gint64 numbers[3];
+
+    if (!parse_hunk_header(cursor, numbers)) {
+        return fail(error, STATUS_FAILED, "%d: this is not a hunk's header", cursor->line);
+    }
+    Hunk hunk = {cursor->line, numbers[0], g_array_new(FALSE, FALSE, sizeof(DiffLine))};
+    gint64 old_left = numbers[1];
+    gint64 new_left = numbers[2];
+    g_array_append_val(diff->hunks, hunk);
+    *cursor = after(*cursor);
+    while ((old_left > 0 || new_left > 0) && *cursor->at && strchr(" +-\r\n", *cursor->at)) {
+        DiffLine line = parse_line(cursor);
+        old_left -= line.kind != '+';
+        new_left -= line.kind != '-';
+        g_array_append_val(hunk.lines, line);
+    }
+    /* Editors also strip empty lines from the end of a file. */
+    bool trimmed = !*cursor->at && hunk.lines->len > 0 && old_left == new_left && old_left > 0 &&
+                   old_left <= CONTEXT_LINES &&
+                   g_array_index(hunk.lines, DiffLine, hunk.lines->len - 1).kind != '-';
+    if (((old_left != 0 || new_left != 0) && !trimmed) || sees_more_of_hunk(cursor) ||
+        sees(cursor, " ")) {
+        return fail(error, STATUS_FAILED,
+                    "%d: the hunk does not have the %d old and %d new lines that its header "
+                    "counts; make the patch again",
+                    hunk.line, (int)numbers[1], (int)numbers[2]);
+    }
+    return true;
+}
+
+static bool parse_hunks(Cursor *cursor, FileDiff *diff, GError **error)
+{
+    while (sees(cursor, "@@ ")) {
+        if (!parse_hunk(cursor, diff, error)) {
+            return false;
+        }
+        while (sees(cursor, "\n")) {
+            *cursor = after(*cursor);
+        }
+    }
+    return true;
+}
+
+static bool take_name(const Cursor *cursor, const char *prefix, char **name)
+{
+    g_autofree char *text = field(cursor, prefix);
+
+    if (text) {
+        g_free(*name);
+        *name = parse_name(text);
+    }
+    return text != NULL;
+}
+
+static bool take_mode(const Cursor *cursor, const char *prefix, int *mode)
+{
+    if (sees(cursor, prefix)) {
+        *mode = (int)g_ascii_strtoll(cursor->at + strlen(prefix), NULL, 8);
+    }
+    return sees(cursor, prefix);
+}
+
+static bool take_git_header(const Cursor *cursor, FileDiff *diff)
+{
+    g_autofree char *index = field(cursor, "index ");
+
+    if (take_mode(cursor, "new file mode ", &diff->mode)) {
+        diff->change = FILE_CREATED;
+    } else if (take_mode(cursor, "deleted file mode ", &diff->mode)) {
+        diff->change = FILE_DELETED;
+    } else if (take_name(cursor, "rename from ", &diff->old_name)) {
+        diff->change = FILE_RENAMED;
+    } else if (take_name(cursor, "copy from ", &diff->old_name)) {
+        diff->change = FILE_COPIED;
+    } else {
+        return index || take_mode(cursor, "new mode ", &diff->mode) ||
+               take_name(cursor, "rename to ", &diff->new_name) ||
+               take_name(cursor, "copy to ", &diff->new_name) || sees(cursor, "old mode ") ||
+               sees(cursor, "similarity index ") || sees(cursor, "dissimilarity index ");
+    }
+    return true;
+}
+
+static bool parse_git_headers(Cursor *cursor, FileDiff *diff, GError **error)
+{
+    g_autofree char *names = field(cursor, "diff --git ");
+
+    diff->from_git = true;
+    diff->old_name = parse_git_name(names);
+    diff->new_name = g_strdup(diff->old_name);
+    do {
+        *cursor = after(*cursor);
+    } while (take_git_header(cursor, diff));
+    if (diff->mode && (diff->mode & MODE_KIND) != MODE_FILE) {
+        return fail(error, STATUS_FAILED, "%d: a patch cannot change a link or a submodule",
+                    diff->line);
+    }
+    if (sees_names(cursor)) {
+        /* `git diff --no-index x y` has two names, and is no rename. */
+        diff->from_git = diff->new_name != NULL;
+        return true;
+    }
+    if (sees(cursor, "GIT binary patch") || sees(cursor, "Binary files ")) {
+        return fail(error, STATUS_FAILED, "%d: a patch cannot change a binary file", diff->line);
+    }
+    return (diff->old_name && diff->new_name && (diff->change != FILE_EDITED || diff->mode) &&
+            !sees(cursor, "--- ")) ||
+           fail(error, STATUS_FAILED, "%d: this header has no change after it", diff->line);
+}
+
+/* `diff -N` dates a missing file to the epoch, in local time. */
+static bool names_no_file(const Cursor *cursor, const char *name)
+{
+    g_autofree char *line = field(cursor, "");
+    g_autofree char *epoch = text_match("\\s(1970-01-01|1969-12-31) \\d\\d:\\d\\d:00", line);
+
+    return !name || epoch;
+}
+
+static bool parse_plain_names(const Cursor *cursor, FileDiff *diff, GError **error)
+{
+    Cursor second = after(*cursor);
+    Cursor third = after(second);
+    gint64 numbers[3] = {1, 1, 1};
+
+    take_name(cursor, "--- ", &diff->old_name);
+    take_name(&second, "+++ ", &diff->new_name);
+    parse_hunk_header(&third, numbers);
+    if (numbers[1] == 0 && names_no_file(cursor, diff->old_name)) {
+        diff->change = FILE_CREATED;
+    } else if (numbers[2] == 0 && names_no_file(&second, diff->new_name)) {
+        diff->change = FILE_DELETED;
+    }
+    return diff->old_name || diff->new_name ||
+           fail(error, STATUS_FAILED, "%d: this header names no file", diff->line);
+}
+
+static FileDiff *parse_file(Cursor *cursor, GError **error)
+{
+    g_autoptr(FileDiff) diff = g_new0(FileDiff, 1);
+
+    diff->line = cursor->line;
+    diff->hunks = g_array_new(FALSE, FALSE, sizeof(Hunk));
+    g_array_set_clear_func(diff->hunks, hunk_clear);
+    if (sees(cursor, "diff --git ") && !parse_git_headers(cursor, diff, error)) {
+        return NULL;
+    }
+    if (sees_names(cursor)) {
+        if (!diff->from_git && !parse_plain_names(cursor, diff, error)) {
+            return NULL;
+        }
+        *cursor = after(after(*cursor));
+    }
+    if (diff->from_git && !diff->old_name) {
+        error_set(error, STATUS_FAILED, "%d: this header names no file", diff->line);
+        return NULL;
+    }
+    return parse_hunks(cursor, diff, error) ? g_steal_pointer(&diff) : NULL;
+}
+
+/* Text between the files is a mail's or a person's, unless skipping it would lose a change. */
+static bool check_prose(const Cursor *cursor, GError **error)
+{
+    g_autofree char *binary = field(cursor, "Binary files ");
+
+    if (sees(cursor, "@@ -")) {
+        return fail(error, STATUS_FAILED, "%d: this hunk follows no '---' and '+++' lines",
+                    cursor->line);
+    }
+    return !binary || !g_str_has_suffix(binary, " differ") ||
+           fail(error, STATUS_FAILED, "%d: a patch cannot change a binary file", cursor->line);
+}
+
+GPtrArray *diff_parse(const GString *text, GError **error)
+{
+    g_autoptr(GPtrArray) diffs = g_ptr_array_new_with_free_func((GDestroyNotify)file_diff_free);
+    Cursor cursor = {text->str, 1};
+    guint mail_start = 0;
+
+    if (strlen(text->str) != text->len) {
+        error_set(error, STATUS_FAILED, "1: this is UTF-16 or binary; save the patch as UTF-8");
+        return NULL;
+    }
+    while (*cursor.at) {
+        if (sees(&cursor, "diff --git ") || sees_names(&cursor)) {
+            FileDiff *diff = parse_file(&cursor, error);
+            if (!diff) {
+                return NULL;
+            }
+            /* A copy is of the file as it was before the commit. */
+            g_ptr_array_insert(diffs, diff->change == FILE_COPIED ? (int)mail_start : -1, diff);
+        } else if (check_prose(&cursor, error)) {
+            mail_start = sees(&cursor, "From ") ? diffs->len : mail_start;
+            cursor = after(cursor);
+        } else {
+            return NULL;
+        }
+    }
+    if (diffs->len == 0) {
+        error_set(error, STATUS_FAILED, "1: no unified diff here; use `git diff` or `diff -u`");
+        return NULL;
+    }
+    return g_steal_pointer(&diffs);
+}

@@ -1,0 +1,11 @@
+/* Bare repositories in the cache that hold what was fetched from a server. */
+#pragma once
+
+#include "source/fetch.h"
+#include "source/libgit.h"
+
+/* The mirror of `address`, with the commit in it. Asks the server only when it lacks that. */
+git_repository *mirror_provide(const Fetch *fetch, const char *address, const git_oid *commit,
+                               GError **error);
+/* The server's references, as full name -> id. An annotated tag's commit is under "<name>^{}". */
+GHashTable *mirror_list(const Fetch *fetch, const char *address, GError **error);

@@ -1,0 +1,10 @@
+/* Finds a source distribution on the package indexes that uv and pip are set to use. */
+#pragma once
+
+#include "base/job.h"
+
+/* `requirement` is "name==version". */
+char *pypi_find(const char *requirement, const Job *job, GError **error);
+
+/* The address of the release's source distribution on a project's index page, or NULL. */
+char *pypi_find_on_page(const char *page, const char *page_url, const char *requirement);

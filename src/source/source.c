@@ -1,0 +1,134 @@
+#include "source/source.h"
+
+#include "base/files.h"
+#include "base/unpack.h"
+#include "os/fs.h"
+#include "source/fetch.h"
+#include "source/patch.h"
+
+static const struct {
+    const char *name;
+    bool (*fetch)(const Fetch *fetch, GError **error);
+} kinds[] = {
+    [SOURCE_GIT] = {"git", fetch_git},
+    [SOURCE_PATH] = {"path", fetch_path},
+    [SOURCE_ARCHIVE] = {"archive", fetch_archive},
+    [SOURCE_PYPI] = {"pypi", fetch_archive},
+};
+
+bool submodule_is_wanted(char *const *listed, const char *path)
+{
+    for (char *const *item = listed; item && *item; item++) {
+        g_autofree char *wanted = g_canonicalize_filename(*item, "/");
+        if (path_below(path, wanted + 1) || path_below(wanted + 1, path)) {
+            return true;
+        }
+    }
+    return listed == NULL;
+}
+
+static bool check_subdirectory(const Source *source, const char *subdirectory, GError **error)
+{
+    g_autofree char *project = path_inside(source->snapshot, subdirectory, error);
+
+    return project && (g_file_test(project, G_FILE_TEST_IS_DIR) ||
+                       fail(error, STATUS_USAGE,
+                            "source.subdirectory: the source has no folder '%s'", subdirectory));
+}
+
+static char *revision_of(const Source *source)
+{
+    const char *sha256 = json_text(source->description, "sha256");
+    bool dirty = json_is_true(json_object_get(source->description, "dirty"));
+
+    if (source->commit) {
+        return g_strdup_printf("g%.10s%s", source->commit, dirty ? ".dirty" : "");
+    }
+    return g_strdup_printf("s%.10s", sha256);
+}
+
+Source *source_fetch_for(const SourceSpec *spec, const char *cache, const char *out, bool offline,
+                         const Job *job, GError **error)
+{
+    g_autoptr(Source) source = g_new0(Source, 1);
+    g_autofree char *folder = g_build_filename(cache, "sources", NULL);
+    Fetch fetch = {spec, folder, cache, out, offline, job, source};
+
+    source->description = json_pack("{ss}", "kind", kinds[spec->kind].name);
+    if (!folder_make(folder, error) || !kinds[spec->kind].fetch(&fetch, error) ||
+        (spec->subdirectory && !check_subdirectory(source, spec->subdirectory, error))) {
+        return NULL;
+    }
+    source->revision = revision_of(source);
+    json_object_set_new(source->description, "revision", json_string(source->revision));
+    if (source->commit) {
+        json_object_set_new(source->description, "commit", json_string(source->commit));
+    }
+    return g_steal_pointer(&source);
+}
+
+Source *source_fetch(const SourceSpec *spec, const char *cache, bool offline, const Job *job,
+                     GError **error)
+{
+    return source_fetch_for(spec, cache, NULL, offline, job, error);
+}
+
+void source_free(Source *source)
+{
+    g_free(source->snapshot);
+    g_free(source->commit);
+    g_free(source->revision);
+    json_decref(source->description);
+    g_clear_pointer(&source->lock, os_lock_free);
+    g_free(source);
+}
+
+static GPtrArray *patches_for(const Source *source, const Recipe *recipe, const Cell *cell,
+                              GError **error)
+{
+    g_autoptr(GPtrArray) patches = g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
+
+    for (guint i = 0; i < recipe->patches->len; i++) {
+        const PatchSpec *spec = recipe->patches->pdata[i];
+        if (!cell_matches(cell, spec->when)) {
+            continue;
+        }
+        g_autofree char *with = spec->file ? NULL : cell_expand(cell, spec->with, source->commit);
+        Patch *patch = patch_load(spec, with, error);
+        if (!patch) {
+            return NULL;
+        }
+        g_ptr_array_add(patches, patch);
+    }
+    return g_steal_pointer(&patches);
+}
+
+json_t *source_patch_digests(const Source *source, const Recipe *recipe, const Cell *cell,
+                             GError **error)
+{
+    g_autoptr(GPtrArray) patches = patches_for(source, recipe, cell, error);
+    json_t *digests = patches ? json_array() : NULL;
+
+    for (guint i = 0; patches && i < patches->len; i++) {
+        const Patch *patch = patches->pdata[i];
+        json_array_append_new(digests, json_pack("{so ss}", "name", json_from_text(patch->name),
+                                                 "sha256", patch->digest.hex));
+    }
+    return digests;
+}
+
+bool source_prepare(const Source *source, const Recipe *recipe, const Cell *cell, const char *tree,
+                    GError **error)
+{
+    g_autoptr(GPtrArray) patches = patches_for(source, recipe, cell, error);
+
+    if (!patches || !folder_copy(source->snapshot, tree, error)) {
+        return false;
+    }
+    for (guint i = 0; i < patches->len; i++) {
+        if (!patch_apply(patches->pdata[i], tree, error)) {
+            return false;
+        }
+    }
+    return true;
+}

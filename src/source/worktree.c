@@ -1,0 +1,333 @@
+#include "source/worktree.h"
+
+#include "base/files.h"
+#include "base/unpack.h"
+#include "os/fs.h"
+#include "source/libgit.h"
+
+enum {
+    DEEPEST_FOLDER = 100,
+};
+
+typedef struct {
+    const Fetch *fetch;
+    Worktree *worktree;
+    char *root, *cache, *out; /* links resolved */
+    int depth;
+} Walk;
+
+/* The repository that speaks for a folder. */
+typedef struct {
+    git_repository *repository;
+    git_index *index;
+    char *top;
+    GPtrArray *used; /* the parts of it that the source holds */
+} Scope;
+
+static bool walk_folder(Walk *walk, Scope *scope, const char *folder, const char *name,
+                        GError **error);
+static bool walk_entry(Walk *walk, Scope *scope, const char *path, const char *name,
+                       GError **error);
+
+static void walk_clear(Walk *walk)
+{
+    g_free(walk->root);
+    g_free(walk->cache);
+    g_free(walk->out);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Walk, walk_clear)
+
+static void scope_clear(Scope *scope)
+{
+    g_clear_pointer(&scope->index, git_index_free);
+    g_clear_pointer(&scope->repository, git_repository_free);
+    g_clear_pointer(&scope->top, g_free);
+    g_clear_pointer(&scope->used, g_ptr_array_unref);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Scope, scope_clear)
+
+static void work_file_free(void *data)
+{
+    WorkFile *file = data;
+
+    g_free(file->name);
+    g_free(file->path);
+    g_free(file->link);
+    g_free(file);
+}
+
+void worktree_free(Worktree *worktree)
+{
+    g_ptr_array_unref(worktree->files);
+    g_free(worktree->commit);
+    g_free(worktree);
+}
+
+static bool holds(const char *folder, const char *name)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+
+    return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+static bool is_tracked(const Scope *scope, const char *relative)
+{
+    g_autofree char *below = g_strconcat(relative, "/", NULL);
+
+    return git_index_find(NULL, scope->index, relative) == 0 ||
+           git_index_find_prefix(NULL, scope->index, below) == 0;
+}
+
+static bool is_ignored(const Scope *scope, const char *relative)
+{
+    int ignored = 0;
+
+    return git_ignore_path_is_ignored(&ignored, scope->repository, relative) == 0 && ignored;
+}
+
+static bool is_our_report(const char *folder)
+{
+    g_autofree char *path = g_build_filename(folder, "report.json", NULL);
+    g_autoptr(json_t) report = json_read(path, NULL);
+
+    return json_object_get(report, "format") && json_object_get(report, "cells");
+}
+
+/* What builds leave behind, ours and others', whether or not anybody has had git ignore it. */
+static bool is_product(const Walk *walk, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    g_autofree char *parent = g_path_get_dirname(path);
+    const char *const *outputs = ARGV("report.json", "logs", "records");
+
+    if (g_strcmp0(parent, walk->out) == 0 &&
+        (g_strv_contains(outputs, name) || g_str_has_suffix(name, ".whl"))) {
+        return true;
+    }
+    return g_file_test(path, G_FILE_TEST_IS_DIR) &&
+           (g_strcmp0(path, walk->cache) == 0 || g_strcmp0(path, walk->out) == 0 ||
+            g_str_equal(name, "__pycache__") || holds(path, "CACHEDIR.TAG") ||
+            holds(path, "pyvenv.cfg") || is_our_report(path));
+}
+
+static bool scope_finish_opening(Scope *scope, const char *folder, GError **error)
+{
+    scope->top = os_real_path(git_repository_workdir(scope->repository));
+    scope->used = g_ptr_array_new_with_free_func(g_free);
+    if (!scope->top || !path_below(folder, scope->top)) {
+        return fail(error, STATUS_FAILED, "%s is not in its repository's working tree", folder);
+    }
+    g_ptr_array_add(scope->used, g_strdup(path_below(folder, scope->top)));
+    return libgit_check(git_repository_index(&scope->index, scope->repository),
+                        "read git's index in", scope->top, error);
+}
+
+/* An empty repository in the cache stands in, so that .gitignore files count all the same. */
+static bool scope_open_plain(const Walk *walk, Scope *scope, const char *folder, GError **error)
+{
+    g_autofree char *path = g_build_filename(walk->fetch->folder, "git", "empty", NULL);
+    g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
+    g_autoptr(OsLock) lock = job_lock(walk->fetch->job, lock_path, error);
+
+    scope->repository = lock ? libgit_open_bare(path, error) : NULL;
+    return scope->repository &&
+           libgit_check(git_repository_set_workdir(scope->repository, folder, false), "read",
+                        folder, error) &&
+           scope_finish_opening(scope, folder, error);
+}
+
+static bool scope_open(const Walk *walk, Scope *scope, const char *folder, GError **error)
+{
+    int result = git_repository_open_ext(&scope->repository, folder, 0, NULL);
+
+    if (result == GIT_ENOTFOUND) {
+        return scope_open_plain(walk, scope, folder, error);
+    }
+    if (!libgit_check(result, "read the repository of", folder, error)) {
+        return false;
+    }
+    if (git_repository_is_bare(scope->repository)) {
+        return fail(error, STATUS_USAGE, "%s has no working tree; name a commit of it", folder);
+    }
+    if (!scope_finish_opening(scope, folder, error)) {
+        return false;
+    }
+    const char *relative = scope->used->pdata[0];
+    if (*relative && !is_tracked(scope, relative) && is_ignored(scope, relative)) {
+        scope_clear(scope); /* the repository around it has nothing to do with it */
+        return scope_open_plain(walk, scope, folder, error);
+    }
+    return true;
+}
+
+static bool note_edits(Walk *walk, const Scope *scope, GError **error)
+{
+    git_status_options options = GIT_STATUS_OPTIONS_INIT;
+    g_autoptr(git_status_list) changes = NULL;
+
+    if (walk->worktree->dirty) {
+        return true;
+    }
+    options.flags = GIT_STATUS_OPT_EXCLUDE_SUBMODULES | GIT_STATUS_OPT_DISABLE_PATHSPEC_MATCH;
+    if (*(char *)scope->used->pdata[0]) {
+        options.pathspec = (git_strarray){(char **)scope->used->pdata, scope->used->len};
+    }
+    if (!libgit_check(git_status_list_new(&changes, scope->repository, &options),
+                      "look for edits in", scope->top, error)) {
+        return false;
+    }
+    walk->worktree->dirty = git_status_list_entrycount(changes) > 0;
+    return true;
+}
+
+/* Whether the commit that HEAD records for a submodule is the one checked out there. */
+static bool is_as_recorded(const Scope *scope, const char *relative, const Scope *inner)
+{
+    g_autoptr(git_commit) head = libgit_resolve(scope->repository, "HEAD");
+    g_autoptr(git_commit) inner_head = libgit_resolve(inner->repository, "HEAD");
+    g_autoptr(git_tree) tree = NULL;
+    git_tree_entry *entry = NULL;
+    bool same = head && inner_head && git_commit_tree(&tree, head) == 0 &&
+                git_tree_entry_bypath(&entry, tree, relative) == 0 &&
+                git_oid_equal(git_tree_entry_id(entry), git_commit_id(inner_head));
+
+    git_tree_entry_free(entry);
+    return same;
+}
+
+static bool walk_submodule(Walk *walk, const Scope *scope, const char *path, const char *name,
+                           GError **error)
+{
+    g_auto(Scope) inner = {0};
+
+    if (!submodule_is_wanted(walk->fetch->spec->submodules, name)) {
+        return true;
+    }
+    if (!holds(path, ".git")) {
+        job_say(walk->fetch->job,
+                "note: the submodule %s is empty; `git submodule update --init --recursive` "
+                "fills it",
+                name);
+        return true;
+    }
+    if (!scope_open(walk, &inner, path, error)) {
+        return false;
+    }
+    walk->worktree->dirty |= !is_as_recorded(scope, path_below(path, scope->top), &inner);
+    return walk_folder(walk, &inner, path, name, error) && note_edits(walk, &inner, error);
+}
+
+static bool add_file(Walk *walk, const char *path, const char *name, const char *link,
+                     GError **error)
+{
+    WorkFile file = {g_strdup(name), g_strdup(path), g_strdup(link)};
+
+    g_ptr_array_add(walk->worktree->files, g_memdup2(&file, sizeof file));
+    return walk->worktree->files->len <= UNPACK_MEMBER_LIMIT ||
+           fail(error, STATUS_FAILED, "%s has more than the limit of %d files", walk->root,
+                UNPACK_MEMBER_LIMIT);
+}
+
+/* A link that leaves the source would dangle in a copy, or let a build write to the user's
+ * files. What it leads to takes its place. */
+static bool walk_link(Walk *walk, Scope *scope, const char *path, const char *name,
+                      const char *link, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(name);
+    g_autofree char *place = g_build_filename(walk->root, folder, NULL);
+    g_autofree char *in_copy = g_canonicalize_filename(link, place);
+    g_autofree char *target = os_real_path(path);
+
+    if (!target || (!g_path_is_absolute(link) && path_below(in_copy, walk->root))) {
+        return add_file(walk, path, name, link, error);
+    }
+    if (path_below(path, target)) {
+        return true; /* it would hold itself */
+    }
+    const char *relative = path_below(target, scope->top);
+    if (relative) {
+        g_ptr_array_add(scope->used, g_strdup(relative));
+    }
+    return walk_entry(walk, scope, target, name, error);
+}
+
+static bool walk_entry(Walk *walk, Scope *scope, const char *path, const char *name, GError **error)
+{
+    const char *relative = path_below(path, scope->top);
+    const git_index_entry *entry =
+        relative ? git_index_get_bypath(scope->index, relative, 0) : NULL;
+    g_autofree char *link = g_file_read_link(path, NULL);
+
+    if (!link && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        bool nested = entry ? entry->mode == GIT_FILEMODE_COMMIT : relative && holds(path, ".git");
+        return nested ? walk_submodule(walk, scope, path, name, error)
+                      : walk_folder(walk, scope, path, name, error);
+    }
+    if (!link && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+        return true; /* a socket or a pipe */
+    }
+    walk->worktree->dirty |= entry == NULL;
+    return link ? walk_link(walk, scope, path, name, link, error)
+                : add_file(walk, path, name, NULL, error);
+}
+
+static bool belongs(const Walk *walk, const Scope *scope, const char *path)
+{
+    const char *relative = path_below(path, scope->top);
+
+    if (relative && is_tracked(scope, relative)) {
+        return true;
+    }
+    return !(relative && is_ignored(scope, relative)) && !is_product(walk, path);
+}
+
+static bool walk_folder(Walk *walk, Scope *scope, const char *folder, const char *name,
+                        GError **error)
+{
+    g_autoptr(GDir) readable = g_dir_open(folder, 0, error);
+    g_auto(GStrv) children = folder_list(folder);
+    bool ok =
+        readable && job_continues(walk->fetch->job, error) &&
+        (walk->depth < DEEPEST_FOLDER ||
+         fail(error, STATUS_FAILED, "%s lies more than %d folders deep; do links form a loop?",
+              folder, DEEPEST_FOLDER));
+
+    walk->depth++;
+    for (char **child = children; ok && *child; child++) {
+        g_autofree char *path = g_build_filename(folder, *child, NULL);
+        g_autofree char *child_name = g_build_path("/", name, *child, NULL);
+        if (!g_str_equal(*child, ".git") && belongs(walk, scope, path)) {
+            ok = walk_entry(walk, scope, path, child_name, error);
+        }
+    }
+    walk->depth--;
+    return ok;
+}
+
+Worktree *worktree_read(const Fetch *fetch, GError **error)
+{
+    g_autoptr(Worktree) worktree = g_new0(Worktree, 1);
+    g_auto(Scope) scope = {0};
+    g_auto(Walk) walk = {.fetch = fetch,
+                         .worktree = worktree,
+                         .root = os_real_path(fetch->spec->location),
+                         .cache = os_real_path(fetch->cache),
+                         .out = fetch->out ? os_real_path(fetch->out) : NULL};
+
+    worktree->files = g_ptr_array_new_with_free_func(work_file_free);
+    if (!walk.root || !g_file_test(walk.root, G_FILE_TEST_IS_DIR)) {
+        error_set(error, STATUS_USAGE, "source.path: there is no folder %s", fetch->spec->location);
+        return NULL;
+    }
+    libgit_start();
+    if (!scope_open(&walk, &scope, walk.root, error) ||
+        !walk_folder(&walk, &scope, walk.root, "", error)) {
+        return NULL;
+    }
+    g_autoptr(git_commit) head = libgit_resolve(scope.repository, "HEAD");
+    if (head) {
+        worktree->commit = g_strdup(git_oid_tostr_s(git_commit_id(head)));
+        worktree->commit_time = git_commit_time(head);
+    }
+    return !head || note_edits(&walk, &scope, error) ? g_steal_pointer(&worktree) : NULL;
+}
