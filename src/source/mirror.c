@@ -87,8 +87,9 @@ static int on_challenge(git_credential **credential, const char *url, const char
 
 static git_fetch_options options_for(Call *call, G_GNUC_UNUSED const git_remote *remote)
 {
-    git_fetch_options options = GIT_FETCH_OPTIONS_INIT;
+    git_fetch_options options;
 
+    git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
     options.callbacks.credentials = on_challenge;
     options.callbacks.transfer_progress = on_objects;
     options.callbacks.sideband_progress = on_message;
@@ -110,7 +111,7 @@ static int connect_to(Call *call, git_remote *remote, const git_fetch_options *o
 {
     call->offered_credentials = false;
 #if LIBGIT_AT_LEAST(1, 4)
-    git_remote_connect_options connection = GIT_REMOTE_CONNECT_OPTIONS_INIT;
+    git_remote_connect_options connection = {.version = GIT_REMOTE_CONNECT_OPTIONS_VERSION};
     connection.callbacks = options->callbacks;
     connection.proxy_opts = options->proxy_opts;
     connection.follow_redirects = options->follow_redirects;

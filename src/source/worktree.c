@@ -162,7 +162,7 @@ static bool scope_open(const Walk *walk, Scope *scope, const char *folder, GErro
 
 static bool note_edits(Walk *walk, const Scope *scope, GError **error)
 {
-    git_status_options options = GIT_STATUS_OPTIONS_INIT;
+    git_status_options options = {.version = GIT_STATUS_OPTIONS_VERSION};
     g_autoptr(git_status_list) changes = NULL;
 
     if (walk->worktree->dirty) {
