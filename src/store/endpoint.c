@@ -26,7 +26,7 @@ static char *setting(char **environment, const char *const *names)
     return NULL;
 }
 
-static char *s3_base(const GUri *uri, const char *region, char **environment)
+static char *s3_base(GUri *uri, const char *region, char **environment)
 {
     g_autofree char *server = setting(environment, ARGV("AWS_ENDPOINT_URL_S3", "AWS_ENDPOINT_URL"));
     g_autofree char *prefix = g_uri_escape_string(g_uri_get_path(uri), "/", FALSE);
@@ -42,7 +42,7 @@ static char *s3_base(const GUri *uri, const char *region, char **environment)
     return g_build_path("/", server, bucket, prefix, NULL);
 }
 
-static bool parse_s3(Endpoint *endpoint, const GUri *uri, char **environment, GError **error)
+static bool parse_s3(Endpoint *endpoint, GUri *uri, char **environment, GError **error)
 {
     g_autofree char *chosen = setting(environment, ARGV("AWS_REGION", "AWS_DEFAULT_REGION"));
     g_autofree char *session = setting(environment, ARGV("AWS_SESSION_TOKEN"));
