@@ -51,7 +51,8 @@ typedef struct {
 
 typedef struct {
     char *version;
-    GStrv python;        /* 3.13, 3.13t */
+    GStrv python; /* 3.13, 3.13t */
+    GStrv linux_only_python;
     GPtrArray *variants; /* TorchVariant */
 } TorchRelease;
 

@@ -1,0 +1,289 @@
+#include "plan/document.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "plan/node.h"
+
+#include <yaml.h>
+
+enum {
+    MOST_FILE_MIB = 4,
+    MOST_DEPTH = 32,
+    MOST_NODES = 500000,
+    MOST_TEXT_MIB = 32,
+};
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
+
+typedef struct {
+    yaml_parser_t parser;
+    Document *document;
+    GHashTable *anchors; /* name -> Node, once the node is complete */
+    gsize nodes, bytes;  /* so far, with aliases expanded */
+} Reader;
+
+static void node_free(void *data)
+{
+    Node *node = data;
+
+    g_free(node->text);
+    g_clear_pointer(&node->keys, g_ptr_array_unref);
+    g_clear_pointer(&node->items, g_ptr_array_unref);
+    g_free(node);
+}
+
+static Node node_at(const Reader *reader, yaml_mark_t mark)
+{
+    return (Node){
+        .file = reader->document->file, .line = (int)mark.line + 1, .column = (int)mark.column + 1};
+}
+
+static const char *syntax_hint(const yaml_parser_t *parser)
+{
+    if (strstr(parser->problem, "cannot start any token") || strstr(parser->problem, "tab char")) {
+        return "; indent with spaces, not tabs, and quote text that starts with @, % or `";
+    }
+    if (parser->context && strstr(parser->context, "block scalar")) {
+        return "; quote text that starts with > or |, as in \">=2.12\"";
+    }
+    return "";
+}
+
+static bool next_event(Reader *reader, yaml_event_t *event, GError **error)
+{
+    const yaml_parser_t *parser = &reader->parser;
+
+    if (yaml_parser_parse(&reader->parser, event)) {
+        return true;
+    }
+    if (parser->error == YAML_READER_ERROR) {
+        return fail(error, STATUS_USAGE,
+                    "%s: %s at byte %zu; save it as UTF-8, or as UTF-16 with a byte-order mark",
+                    reader->document->file, parser->problem, parser->problem_offset);
+    }
+    Node place = node_at(reader, parser->problem_mark);
+    g_autofree char *context = parser->context ? g_strdup_printf(" %s on line %zu", parser->context,
+                                                                 parser->context_mark.line + 1)
+                                               : g_strdup("");
+    return node_fail(&place, error, "%s%s%s", parser->problem, context, syntax_hint(parser));
+}
+
+static bool within_limits(Reader *reader, const Node *place, const Node *added, int depth,
+                          GError **error)
+{
+    reader->nodes += added->weight;
+    reader->bytes += added->bytes;
+    if (depth + added->height > MOST_DEPTH) {
+        return node_fail(place, error, "nested deeper than the limit of %d levels", MOST_DEPTH);
+    }
+    if (reader->nodes > MOST_NODES || reader->bytes > MOST_TEXT_MIB * MIB) {
+        return node_fail(place, error,
+                         "with its aliases expanded, the file passes the limit of %d values or "
+                         "%d MiB of text",
+                         MOST_NODES, MOST_TEXT_MIB);
+    }
+    return true;
+}
+
+static bool is_merge_key(const Node *key)
+{
+    return key->plain && g_str_equal(key->text, "<<");
+}
+
+/* Adds the pairs of a map, or of a list of maps, whose keys are not yet taken. */
+static bool merge(Node *map, const Node *from, GHashTable *taken, GError **error)
+{
+    for (guint i = 0; i < node_count(from); i++) {
+        const Node *other = node_item(from, i);
+        if (other->kind != NODE_MAP) {
+            return node_fail(other, error, "'<<' merges a mapping, or a list of mappings");
+        }
+        for (guint j = 0; j < other->keys->len; j++) {
+            Node *key = other->keys->pdata[j];
+            if (!g_hash_table_contains(taken, key->text)) {
+                g_hash_table_insert(taken, key->text, key);
+                g_ptr_array_add(map->keys, key);
+                g_ptr_array_add(map->items, other->items->pdata[j]);
+            }
+        }
+    }
+    return true;
+}
+
+/* Turns the alternating keys and values in `items` into pairs. */
+static bool pair_up(Node *map, GError **error)
+{
+    g_autoptr(GPtrArray) flat = g_steal_pointer(&map->items);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    const Node *merged = NULL;
+
+    map->keys = g_ptr_array_new();
+    map->items = g_ptr_array_new();
+    for (guint i = 0; i < flat->len; i += 2) {
+        Node *key = flat->pdata[i];
+        if (key->kind != NODE_TEXT) {
+            return node_fail(key, error, "a key must be text; quote text that starts with { or [");
+        }
+        const Node *first = g_hash_table_lookup(taken, key->text);
+        if (first) {
+            return node_fail_duplicate(key, first, error);
+        }
+        g_hash_table_insert(taken, key->text, key);
+        if (is_merge_key(key)) {
+            merged = flat->pdata[i + 1];
+        } else {
+            g_ptr_array_add(map->keys, key);
+            g_ptr_array_add(map->items, flat->pdata[i + 1]);
+        }
+    }
+    return merge(map, merged, taken, error);
+}
+
+static Node *read_node(Reader *reader, const yaml_event_t *event, int depth, GError **error);
+
+static bool read_children(Reader *reader, Node *node, int depth, GError **error)
+{
+    node->items = g_ptr_array_new();
+    for (;;) {
+        g_auto(yaml_event_t) event = {0};
+        if (!next_event(reader, &event, error)) {
+            return false;
+        }
+        if (event.type == YAML_SEQUENCE_END_EVENT || event.type == YAML_MAPPING_END_EVENT) {
+            return node->kind == NODE_LIST || pair_up(node, error);
+        }
+        Node *child = read_node(reader, &event, depth + 1, error);
+        if (!child) {
+            return false;
+        }
+        g_ptr_array_add(node->items, child);
+        node->weight += child->weight;
+        node->bytes += child->bytes;
+        node->height = MAX(node->height, child->height + 1);
+    }
+}
+
+static Node *read_alias(Reader *reader, const yaml_event_t *event, int depth, GError **error)
+{
+    Node place = node_at(reader, event->start_mark);
+    Node *node = g_hash_table_lookup(reader->anchors, event->data.alias.anchor);
+
+    if (!node) {
+        node_error(&place, error, "no complete anchor '&%s' comes before this alias",
+                   event->data.alias.anchor);
+        return NULL;
+    }
+    return within_limits(reader, &place, node, depth, error) ? node : NULL;
+}
+
+static bool read_scalar(Node *node, const yaml_event_t *event, GError **error)
+{
+    const char *tag = (const char *)event->data.scalar.tag;
+
+    node->text = g_strdup((const char *)event->data.scalar.value);
+    node->bytes = event->data.scalar.length;
+    node->plain = event->data.scalar.style == YAML_PLAIN_SCALAR_STYLE && !tag;
+    if (tag && tag[0] == '!') {
+        return node_fail(node, error, "quote text that starts with !, as in \"!=2.12\"");
+    }
+    return strlen(node->text) == node->bytes ||
+           node_fail(node, error, "text cannot hold a NUL character");
+}
+
+static Node *read_node(Reader *reader, const yaml_event_t *event, int depth, GError **error)
+{
+    if (event->type == YAML_ALIAS_EVENT) {
+        return read_alias(reader, event, depth, error);
+    }
+    Node *node = g_new(Node, 1);
+    const yaml_char_t *anchor = event->data.scalar.anchor;
+
+    *node = node_at(reader, event->start_mark);
+    node->weight = 1;
+    g_ptr_array_add(reader->document->nodes, node);
+    if (event->type == YAML_SEQUENCE_START_EVENT) {
+        node->kind = NODE_LIST;
+        anchor = event->data.sequence_start.anchor;
+    } else if (event->type == YAML_MAPPING_START_EVENT) {
+        node->kind = NODE_MAP;
+        anchor = event->data.mapping_start.anchor;
+    } else if (!read_scalar(node, event, error)) {
+        return NULL;
+    }
+    if (!within_limits(reader, node, node, depth, error) ||
+        (node->kind != NODE_TEXT && !read_children(reader, node, depth, error))) {
+        return NULL;
+    }
+    if (anchor) {
+        g_hash_table_insert(reader->anchors, g_strdup((const char *)anchor), node);
+    }
+    return node;
+}
+
+static bool read_stream(Reader *reader, GError **error)
+{
+    Document *document = reader->document;
+
+    for (;;) {
+        g_auto(yaml_event_t) event = {0};
+        if (!next_event(reader, &event, error)) {
+            return false;
+        }
+        if (event.type == YAML_STREAM_END_EVENT) {
+            return document->root ||
+                   fail(error, STATUS_USAGE, "%s:1:1: the file is empty", document->file);
+        }
+        if (event.type == YAML_STREAM_START_EVENT || event.type == YAML_DOCUMENT_START_EVENT ||
+            event.type == YAML_DOCUMENT_END_EVENT) {
+            continue;
+        }
+        const Node *node = read_node(reader, &event, 0, error);
+        if (!node) {
+            return false;
+        }
+        if (!node_is_blank(node) && document->root) {
+            return node_fail(node, error, "a second YAML document starts here; keep one a file");
+        }
+        document->root = node_is_blank(node) ? document->root : node;
+    }
+}
+
+Document *document_parse(const char *file, const char *data, size_t size, GError **error)
+{
+    g_autoptr(Document) document = g_new0(Document, 1);
+    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Reader reader = {.document = document, .anchors = anchors};
+
+    document->file = g_strdup(file);
+    document->nodes = g_ptr_array_new_with_free_func(node_free);
+    yaml_parser_initialize(&reader.parser);
+    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)data, size);
+    bool ok = read_stream(&reader, error);
+    yaml_parser_delete(&reader.parser);
+    return ok ? g_steal_pointer(&document) : NULL;
+}
+
+Document *document_load(const char *path, GError **error)
+{
+    size_t most = MOST_FILE_MIB * MIB;
+    g_autofree char *data = g_malloc(most + 1);
+    g_autoptr(FILE) file = g_fopen(path, "rb");
+    size_t size = file ? fread(data, 1, most + 1, file) : 0;
+
+    if (!file || ferror(file)) {
+        error_set(error, STATUS_USAGE, "cannot read %s: %s", path, g_strerror(errno));
+        return NULL;
+    }
+    if (size > most) {
+        error_set(error, STATUS_USAGE, "%s: larger than the limit of %d MiB", path, MOST_FILE_MIB);
+        return NULL;
+    }
+    return document_parse(path, data, size, error);
+}
+
+void document_free(Document *document)
+{
+    g_ptr_array_unref(document->nodes);
+    g_free(document->file);
+    g_free(document);
+}

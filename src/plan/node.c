@@ -1,0 +1,225 @@
+#include "plan/node.h"
+
+#include "plan/suggest.h"
+
+enum {
+    LONGEST_MESSAGE = 1000
+};
+
+char *node_position(const Node *node)
+{
+    return g_strdup_printf("%s:%d:%d", node->file, node->line, node->column);
+}
+
+/* A message quotes the file, and must stay one short line whatever that holds. */
+static char *one_line(const char *message)
+{
+    char *line = g_utf8_make_valid(message, (gssize)MIN(strlen(message), LONGEST_MESSAGE));
+
+    for (char *c = line; *c; c++) {
+        if (g_ascii_iscntrl(*c)) {
+            *c = ' ';
+        }
+    }
+    return line;
+}
+
+void node_error(const Node *node, GError **error, const char *format, ...)
+{
+    va_list arguments;
+
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *position = node_position(node);
+    g_autofree char *line = one_line(message);
+    error_set(error, STATUS_USAGE, "%s: %s", position, line);
+}
+
+bool node_fail_duplicate(const Node *key, const Node *first, GError **error)
+{
+    return node_fail(key, error, "duplicate key '%s'; it is also on line %d, so join the two",
+                     key->text, first->line);
+}
+
+bool node_fail_unknown(const Node *key, const char *const *known, GError **error)
+{
+    g_autofree char *hint = suggest_hint(key->text, known);
+
+    return node_fail(key, error, "unknown key '%s'; %s", key->text, hint);
+}
+
+bool node_blame(const Node *node, GError **error)
+{
+    g_autoptr(GError) cause = error ? g_steal_pointer(error) : NULL;
+
+    return cause && node_fail(node, error, "%s", cause->message);
+}
+
+bool node_is_blank(const Node *node)
+{
+    return !node || (node->plain && g_strv_contains(KEYS("", "~", "null"), node->text));
+}
+
+guint node_count(const Node *node)
+{
+    if (node_is_blank(node)) {
+        return 0;
+    }
+    return node->kind == NODE_LIST ? node->items->len : 1;
+}
+
+const Node *node_item(const Node *node, guint index)
+{
+    return node->kind == NODE_LIST ? node->items->pdata[index] : node;
+}
+
+guint node_pairs(const Node *map)
+{
+    return map && map->kind == NODE_MAP ? map->keys->len : 0;
+}
+
+const Node *node_key(const Node *map, guint index)
+{
+    return map->keys->pdata[index];
+}
+
+const Node *node_value(const Node *map, guint index)
+{
+    return map->items->pdata[index];
+}
+
+static guint find_key(const Node *map, const char *key)
+{
+    guint i = 0;
+
+    while (i < node_pairs(map) && g_ascii_strcasecmp(node_key(map, i)->text, key) != 0) {
+        i++;
+    }
+    return i;
+}
+
+bool node_check_map(const Node *map, const char *const *known, GError **error)
+{
+    if (!node_is_blank(map) && map->kind != NODE_MAP) {
+        return node_fail(map, error, "expected 'key: value' pairs, not %s",
+                         map->kind == NODE_LIST ? "a list" : "text; a space follows each colon");
+    }
+    for (guint i = 0; known && i < node_pairs(map); i++) {
+        const Node *key = node_key(map, i);
+        g_autofree char *name = g_ascii_strdown(key->text, -1);
+        if (g_str_has_prefix(name, "x-")) {
+            continue;
+        }
+        if (!g_strv_contains(known, name)) {
+            return node_fail_unknown(key, known, error);
+        }
+        if (find_key(map, name) != i) {
+            return node_fail_duplicate(key, node_key(map, find_key(map, name)), error);
+        }
+    }
+    return true;
+}
+
+const Node *node_get(const Node *map, const char *key)
+{
+    guint i = find_key(map, key);
+
+    return i < node_pairs(map) && !node_is_blank(node_value(map, i)) ? node_value(map, i) : NULL;
+}
+
+bool node_check_text(const Node *node, GError **error)
+{
+    return node->kind == NODE_TEXT ||
+           node_fail(node, error, "expected one value, not a %s",
+                     node->kind == NODE_LIST
+                         ? "list"
+                         : "mapping; quote text that starts with { or holds ': '");
+}
+
+bool node_read_text(const Node *node, char **text, GError **error)
+{
+    if (node_is_blank(node)) {
+        return true;
+    }
+    if (!node_check_text(node, error)) {
+        return false;
+    }
+    g_free(*text);
+    *text = g_strstrip(g_strdup(node->text));
+    return **text || node_fail(node, error, "this value is empty");
+}
+
+bool node_read_list(const Node *node, GStrv *list, GError **error)
+{
+    if (node_is_blank(node)) {
+        return true;
+    }
+    g_strfreev(*list);
+    *list = g_new0(char *, node_count(node) + 1);
+    for (guint i = 0, kept = 0; i < node_count(node); i++) {
+        if (!node_read_text(node_item(node, i), &(*list)[kept], error)) {
+            return false;
+        }
+        kept += (*list)[kept] != NULL;
+    }
+    return true;
+}
+
+bool node_read_matching(const Node *node, const char *pattern, const char *expected, char **text,
+                        GError **error)
+{
+    if (node_is_blank(node)) {
+        return true;
+    }
+    g_autofree char *whole = g_strdup_printf("\\A(?:%s)\\z", pattern);
+    return node_read_text(node, text, error) &&
+           (g_regex_match_simple(whole, *text, G_REGEX_RAW, 0) ||
+            node_fail(node, error, "'%s' is not %s", *text, expected));
+}
+
+char *node_resolve_path(const Node *node, const char *path)
+{
+    g_autofree char *file = g_canonicalize_filename(node->file, NULL);
+    g_autofree char *folder = g_path_get_dirname(file);
+    g_autofree char *forward = g_strdelimit(g_strdup(path), "\\", '/');
+
+    return g_str_has_prefix(forward, "~/") ? g_canonicalize_filename(forward + 2, g_get_home_dir())
+                                           : g_canonicalize_filename(forward, folder);
+}
+
+bool node_read_path(const Node *node, char **path, GError **error)
+{
+    g_autofree char *typed = NULL;
+
+    if (!node_read_text(node, &typed, error)) {
+        return false;
+    }
+    *path = typed ? node_resolve_path(node, typed) : NULL;
+    return true;
+}
+
+bool node_read_inner_path(const Node *node, char **path, GError **error)
+{
+    g_autofree char *typed = NULL;
+
+    if (!node_read_text(node, &typed, error)) {
+        return false;
+    }
+    if (!typed) {
+        return true;
+    }
+    g_auto(GStrv) parts = g_strsplit_set(typed, "/\\", -1);
+    g_autoptr(GString) clean = g_string_new("");
+    if (!*parts[0] || g_str_has_suffix(parts[0], ":") ||
+        g_strv_contains((const char *const *)parts, "..")) {
+        return node_fail(node, error, "'%s' leaves the source; write a path inside it", typed);
+    }
+    for (char **part = parts; *part; part++) {
+        if (**part && !g_str_equal(*part, ".")) {
+            g_string_append_printf(clean, "%s%s", clean->len ? "/" : "", *part);
+        }
+    }
+    *path = g_strdup(clean->len ? clean->str : ".");
+    return true;
+}
