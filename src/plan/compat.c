@@ -76,3 +76,10 @@ const TorchVariant *compat_torch_on_pypi(const TorchRelease *torch, const char *
     }
     return NULL;
 }
+
+bool compat_torch_has_python(const TorchRelease *torch, const char *os, const char *python)
+{
+    return g_strv_contains((const char *const *)torch->python, python) &&
+           (g_str_has_prefix(os, "linux") ||
+            !g_strv_contains((const char *const *)torch->linux_only_python, python));
+}

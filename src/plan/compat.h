@@ -64,3 +64,4 @@ const GPtrArray *compat_torch_releases(const Compat *compat);
 const TorchVariant *compat_torch_variant(const TorchRelease *torch, const char *os,
                                          const char *cuda);
 const TorchVariant *compat_torch_on_pypi(const TorchRelease *torch, const char *os);
+bool compat_torch_has_python(const TorchRelease *torch, const char *os, const char *python);

@@ -58,7 +58,8 @@ typedef struct {
     Matrix *matrix;
     BuildSpec build;
     VerifySpec verify;
-    Compat *compat; /* with the recipe's own `compatibility` file */
+    GPtrArray *warnings; /* text; plan_make passes them on */
+    Compat *compat;      /* with the recipe's own `compatibility` file */
 } Recipe;
 
 Recipe *recipe_load(const char *path, GError **error);

@@ -1,0 +1,215 @@
+#include "plan/cell.h"
+
+#include "plan/condition.h"
+
+const char *const cell_placeholders[] = {"os",          "python",   "torch",     "cuda",
+                                         "cuda_number", "commit",   "arch_list", "arch_numbers",
+                                         "arch_label",  "revision", NULL};
+
+static GString *append_without_dots(GString *text, const char *version)
+{
+    for (; *version; version++) {
+        if (*version != '.' && *version != '+') {
+            g_string_append_c(text, g_ascii_tolower(*version));
+        }
+    }
+    return text;
+}
+
+static GString *append_arch_label(GString *text, const Cell *cell)
+{
+    for (char **target = cell->arch; *target; target++) {
+        append_without_dots(g_string_append(text, target == cell->arch ? "sm" : ".sm"), *target);
+    }
+    return text;
+}
+
+char *cell_arch_label(const Cell *cell)
+{
+    return g_string_free(append_arch_label(g_string_new(""), cell), FALSE);
+}
+
+static char *make_id(const Cell *cell)
+{
+    GString *id = append_without_dots(g_string_new("cp"), cell->python);
+
+    if (cell->torch) {
+        g_string_append(g_string_append(id, "-torch"), cell->torch);
+    }
+    append_without_dots(g_string_append(id, "-cu"), cell->cuda);
+    append_arch_label(g_string_append_c(id, '-'), cell);
+    gsize platform = id->len + 1;
+    g_string_append(g_string_append_c(id, '-'), cell->os);
+    g_strdelimit(id->str + platform, "-", '_');
+    return g_string_free(id, FALSE);
+}
+
+Cell *cell_new(const char *const *values)
+{
+    Cell *cell = g_new0(Cell, 1);
+
+    cell->os = g_strdup(values[AXIS_OS]);
+    cell->python = g_strdup(values[AXIS_PYTHON]);
+    cell->torch = g_str_equal(values[AXIS_TORCH], TORCH_NONE) ? NULL : g_strdup(values[AXIS_TORCH]);
+    cell->cuda = g_strdup(values[AXIS_CUDA]);
+    cell->arch = g_strsplit(values[AXIS_ARCH], ";", -1);
+    cell->id = make_id(cell);
+    return cell;
+}
+
+void cell_free(Cell *cell)
+{
+    g_free(cell->id);
+    g_free(cell->os);
+    g_free(cell->python);
+    g_free(cell->torch);
+    g_free(cell->cuda);
+    g_strfreev(cell->arch);
+    g_clear_pointer(&cell->added, g_hash_table_unref);
+    g_free(cell);
+}
+
+static json_t *added_to_json(GHashTable *added)
+{
+    json_t *object = json_object();
+    g_autoptr(GList) keys = g_list_sort(g_hash_table_get_keys(added), (GCompareFunc)strcmp);
+
+    for (GList *key = keys; key; key = key->next) {
+        json_object_set_new(object, key->data, json_string(g_hash_table_lookup(added, key->data)));
+    }
+    return object;
+}
+
+json_t *cell_to_json(const Cell *cell)
+{
+    return json_pack("{ss ss ss ss? ss so so*}", "id", cell->id, "os", cell->os, "python",
+                     cell->python, "torch", cell->torch, "cuda", cell->cuda, "arch",
+                     json_from_strv(cell->arch), "added",
+                     cell->added ? added_to_json(cell->added) : NULL);
+}
+
+static char *arch_numbers(const Cell *cell)
+{
+    GString *text = g_string_new("");
+
+    for (char **target = cell->arch; *target; target++) {
+        g_autofree char *plain = g_strndup(*target, strcspn(*target, "+"));
+        append_without_dots(g_string_append(text, text->len ? ";" : ""), plain);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static char *axis_value(const Cell *cell, Axis axis)
+{
+    const char *values[] = {cell->os, cell->python, cell->torch, cell->cuda};
+
+    return axis == AXIS_ARCH ? g_strjoinv(";", cell->arch) : g_strdup(values[axis]);
+}
+
+static const char *added_value(const Cell *cell, const char *key)
+{
+    return cell->added ? g_hash_table_lookup(cell->added, key) : NULL;
+}
+
+/* NULL when the name is no placeholder. */
+static char *placeholder(const Cell *cell, const char *name, const char *commit,
+                         const char *revision)
+{
+    if (!g_strv_contains(cell_placeholders, name)) {
+        return g_strdup(added_value(cell, name));
+    }
+    if (g_str_equal(name, "cuda_number")) {
+        return g_string_free(append_without_dots(g_string_new(""), cell->cuda), FALSE);
+    }
+    if (g_str_equal(name, "arch_numbers")) {
+        return arch_numbers(cell);
+    }
+    if (g_str_equal(name, "arch_label")) {
+        return cell_arch_label(cell);
+    }
+    if (g_str_equal(name, "commit")) {
+        return g_strdup(commit ? commit : "");
+    }
+    if (g_str_equal(name, "revision")) {
+        return g_strdup(revision);
+    }
+    char *value = axis_value(cell, g_str_equal(name, "arch_list") ? AXIS_ARCH : axis_named(name));
+    return value ? value : g_strdup("");
+}
+
+static char *expand(const Cell *cell, const char *text, const char *commit, const char *revision)
+{
+    GString *result = g_string_new("");
+
+    while (*text) {
+        size_t length = *text == '{' ? strcspn(text + 1, "{}") : 0;
+        g_autofree char *name =
+            length && text[length + 1] == '}' ? g_strndup(text + 1, length) : NULL;
+        g_autofree char *value = name ? placeholder(cell, name, commit, revision) : NULL;
+        if (value) {
+            g_string_append(result, value);
+            text += length + 2;
+        } else {
+            g_string_append_c(result, *text++);
+        }
+    }
+    return g_string_free(result, FALSE);
+}
+
+char *cell_expand(const Cell *cell, const char *text, const char *commit)
+{
+    return expand(cell, text, commit, NULL);
+}
+
+/* PEP 440's form of a local version, so that the file name is the one that installers expect. */
+static char *normalise_label(const char *text)
+{
+    GString *label = g_string_new("");
+
+    while (*text) {
+        size_t length = strspn(text, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS);
+        size_t zeros = length && strspn(text, G_CSET_DIGITS) == length
+                           ? MIN(strspn(text, "0"), length - 1)
+                           : 0;
+        if (length) {
+            g_string_append(label, label->len ? "." : "");
+            g_string_append_len(label, text + zeros, (gssize)(length - zeros));
+        }
+        text += MAX(length, 1);
+    }
+    return g_string_free(g_string_ascii_down(label), FALSE);
+}
+
+char *cell_label(const Cell *cell, const Recipe *recipe, const char *revision, const char *commit)
+{
+    g_autofree char *usual =
+        g_strconcat("cu{cuda_number}", cell->torch ? ".torch{torch}" : "",
+                    cell->arch_in_label ? ".{arch_label}" : "", ".{revision}", NULL);
+    g_autofree char *text = expand(cell, recipe->label ? recipe->label : usual, commit, revision);
+
+    return normalise_label(text);
+}
+
+bool cell_matches(const Cell *cell, GHashTable *when)
+{
+    GHashTableIter pairs;
+    void *key;
+    void *condition;
+
+    if (!when) {
+        return true;
+    }
+    g_hash_table_iter_init(&pairs, when);
+    while (g_hash_table_iter_next(&pairs, &key, &condition)) {
+        Axis axis = axis_named(key);
+        g_autofree char *value =
+            axis == AXIS_COUNT ? g_strdup(added_value(cell, key)) : axis_value(cell, axis);
+        if (!condition_holds(axis, condition,
+                             value                ? value
+                             : axis == AXIS_TORCH ? TORCH_NONE
+                                                  : "")) {
+            return false;
+        }
+    }
+    return true;
+}

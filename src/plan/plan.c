@@ -1,0 +1,266 @@
+#include "plan/plan.h"
+
+#include "plan/combine.h"
+#include "plan/condition.h"
+#include "plan/fit.h"
+
+enum {
+    MOST_LISTED = 10
+};
+
+typedef struct {
+    const Recipe *recipe;
+    const PlanGiven *given;
+    Plan *plan;
+    Fitter *fitter;
+    bool arch_in_label;
+    GHashTable *wheels; /* what sets a file name apart -> the id of the cell that has it */
+} Planner;
+
+static void dropped_free(void *data)
+{
+    Dropped *dropped = data;
+
+    cell_free(dropped->cell);
+    g_free(dropped->reason);
+    g_free(dropped);
+}
+
+static Plan *plan_new(const Recipe *recipe)
+{
+    Plan *plan = g_new(Plan, 1);
+
+    plan->cells = g_ptr_array_new_with_free_func((GDestroyNotify)cell_free);
+    plan->dropped = g_ptr_array_new_with_free_func(dropped_free);
+    plan->warnings = g_ptr_array_copy(recipe->warnings, (GCopyFunc)(void (*)(void))g_strdup, NULL);
+    return plan;
+}
+
+void plan_free(Plan *plan)
+{
+    g_ptr_array_unref(plan->cells);
+    g_ptr_array_unref(plan->dropped);
+    g_ptr_array_unref(plan->warnings);
+    g_free(plan);
+}
+
+/* Judged on the whole matrix, so that no selection or drop changes a wheel's name. */
+static bool has_several_archs(const Matrix *matrix, const GArray *combinations)
+{
+    const Combination *all = (const Combination *)combinations->data;
+    bool several = matrix->axes[AXIS_ARCH]->len > 1;
+
+    for (guint i = 1; !several && i < combinations->len; i++) {
+        several = !g_str_equal(all[i].values[AXIS_ARCH], all[0].values[AXIS_ARCH]);
+    }
+    return several;
+}
+
+static Cell *make_cell(const Planner *planner, const Combination *combination)
+{
+    char *const *keys = planner->recipe->matrix->added_keys;
+    Cell *cell = cell_new(combination->values);
+
+    cell->arch_in_label = planner->arch_in_label;
+    if (*keys) {
+        cell->added =
+            g_hash_table_new_full(g_str_hash, g_str_equal, (GDestroyNotify)g_ref_string_release,
+                                  (GDestroyNotify)g_ref_string_release);
+    }
+    for (int i = 0; keys[i]; i++) {
+        const char *value = combination->values[AXIS_COUNT + i];
+        g_hash_table_insert(cell->added, g_ref_string_new_intern(keys[i]),
+                            g_ref_string_new_intern(value ? value : ""));
+    }
+    return cell;
+}
+
+static bool matches_given(const Cell *cell, const PlanGiven *given)
+{
+    if (!g_str_equal(cell->python, given->python)) {
+        return false;
+    }
+    if (!cell->torch) {
+        return true;
+    }
+    return given->torch && given->cuda && condition_holds(AXIS_TORCH, cell->torch, given->torch) &&
+           condition_holds(AXIS_CUDA, cell->cuda, given->cuda);
+}
+
+static bool claim_file_name(Planner *planner, const Cell *cell, GError **error)
+{
+    const Recipe *recipe = planner->recipe;
+    g_autofree char *label = cell_label(cell, recipe, "REVISION", "COMMIT");
+    g_autofree char *key = g_strjoin(" ", label, cell->python, cell->os, NULL);
+    const char *other = g_hash_table_lookup(planner->wheels, key);
+
+    if (other) {
+        return fail(error, STATUS_USAGE, "%s: cells %s and %s would have one file name; %s",
+                    recipe->matrix->position, other, cell->id,
+                    g_str_equal(other, cell->id) ? "remove the repeated include"
+                                                 : "put what sets them apart into 'label'");
+    }
+    g_hash_table_insert(planner->wheels, g_steal_pointer(&key), cell->id);
+    return true;
+}
+
+static bool place(Planner *planner, const Combination *combination, GError **error)
+{
+    g_autoptr(Cell) cell = make_cell(planner, combination);
+
+    if (planner->given && !matches_given(cell, planner->given)) {
+        return true;
+    }
+    g_autofree char *reason = fitter_objection(planner->fitter, cell, planner->given != NULL);
+    if (reason && combination->named_by) {
+        return fail(error, STATUS_USAGE, "%s: this include asks for %s, but %s",
+                    combination->named_by->position, cell->id, reason);
+    }
+    if (reason) {
+        Dropped *dropped = g_new(Dropped, 1);
+        *dropped = (Dropped){g_steal_pointer(&cell), g_steal_pointer(&reason)};
+        g_ptr_array_add(planner->plan->dropped, dropped);
+        return true;
+    }
+    if (!claim_file_name(planner, cell, error)) {
+        return false;
+    }
+    g_ptr_array_add(planner->plan->cells, g_steal_pointer(&cell));
+    return true;
+}
+
+static bool fail_empty(const Planner *planner, GError **error)
+{
+    const GPtrArray *dropped = planner->plan->dropped;
+    const PlanGiven *given = planner->given;
+    g_autoptr(GString) text = g_string_new(planner->recipe->matrix->position);
+
+    g_string_append(text, ": no cell is left");
+    if (given) {
+        g_string_append_printf(text, " that matches the environment's Python %s", given->python);
+        g_string_append_printf(text, ", torch %s and CUDA %s", given->torch ? given->torch : "none",
+                               given->cuda ? given->cuda : "none");
+    } else if (dropped->len == 0) {
+        g_string_append(text, " after the excludes");
+    }
+    for (guint i = 0; i < MIN(dropped->len, MOST_LISTED); i++) {
+        const Dropped *one = dropped->pdata[i];
+        g_string_append_printf(text, "\ndropped %s: %s", one->cell->id, one->reason);
+    }
+    if (dropped->len > MOST_LISTED) {
+        g_string_append_printf(text, "\nand %u more", dropped->len - MOST_LISTED);
+    }
+    return fail(error, STATUS_USAGE, "%s", text->str);
+}
+
+static bool is_selected(const Cell *cell, char *const *only, bool *used)
+{
+    bool selected = false;
+
+    for (guint i = 0; only[i]; i++) {
+        if (g_pattern_match_simple(only[i], cell->id)) {
+            selected = used[i] = true;
+        }
+    }
+    return selected;
+}
+
+/* Keeps the cells, or the dropped cells, that a glob matches. */
+static void keep_selected(GPtrArray *items, bool are_dropped, char *const *only, bool *used)
+{
+    GDestroyNotify free_item = are_dropped ? dropped_free : (GDestroyNotify)cell_free;
+    gsize count;
+    g_autofree void **all = g_ptr_array_steal(items, &count);
+
+    for (gsize i = 0; i < count; i++) {
+        if (is_selected(are_dropped ? ((Dropped *)all[i])->cell : all[i], only, used)) {
+            g_ptr_array_add(items, all[i]);
+        } else {
+            free_item(all[i]);
+        }
+    }
+}
+
+static bool select_cells(Plan *plan, char *const *only, GError **error)
+{
+    g_autofree bool *used = g_new0(bool, g_strv_length((char **)only));
+    g_autofree char *example = g_strdup(((Cell *)plan->cells->pdata[0])->id);
+
+    keep_selected(plan->cells, false, only, used);
+    keep_selected(plan->dropped, true, only, used);
+    if (plan->cells->len == 0 && plan->dropped->len == 0) {
+        return fail(error, STATUS_USAGE,
+                    "--only '%s' matches no cell; it is a glob of whole ids, such as %s", only[0],
+                    example);
+    }
+    for (guint i = 0; only[i]; i++) {
+        if (!used[i]) {
+            g_ptr_array_add(plan->warnings,
+                            g_strdup_printf("--only '%s' matches no cell", only[i]));
+        }
+    }
+    return true;
+}
+
+static bool check_label(const Recipe *recipe, GError **error)
+{
+    bool has_commit = recipe->source.kind == SOURCE_GIT || recipe->source.kind == SOURCE_PATH;
+
+    return has_commit || !recipe->label || !strstr(recipe->label, "{commit}") ||
+           fail(error, STATUS_USAGE,
+                "%s: the label holds {commit}, which an archive lacks; use {revision}",
+                recipe->path);
+}
+
+Plan *plan_make(const Recipe *recipe, char *const *only, const PlanGiven *given, GError **error)
+{
+    g_autoptr(Plan) plan = plan_new(recipe);
+    g_autoptr(Fitter) fitter = fitter_new(recipe->compat, plan->warnings);
+    g_autoptr(GHashTable) wheels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) combinations = matrix_combine(
+        recipe->matrix, recipe->compat, given ? given->cuda : NULL, plan->warnings, error);
+    Planner planner = {
+        .recipe = recipe, .given = given, .plan = plan, .fitter = fitter, .wheels = wheels};
+
+    if (!combinations || !check_label(recipe, error)) {
+        return NULL;
+    }
+    planner.arch_in_label = has_several_archs(recipe->matrix, combinations);
+    for (guint i = 0; i < combinations->len; i++) {
+        if (!place(&planner, &g_array_index(combinations, Combination, i), error)) {
+            return NULL;
+        }
+    }
+    if (plan->cells->len && only && *only && !select_cells(plan, only, error)) {
+        return NULL;
+    }
+    return plan->cells->len || fail_empty(&planner, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+json_t *plan_dropped_to_json(const Plan *plan)
+{
+    json_t *array = json_array();
+
+    for (guint i = 0; i < plan->dropped->len; i++) {
+        const Dropped *dropped = plan->dropped->pdata[i];
+        json_t *object = cell_to_json(dropped->cell);
+        json_object_set_new(object, "reason", json_string(dropped->reason));
+        json_array_append_new(array, object);
+    }
+    return array;
+}
+
+json_t *plan_to_json(const Plan *plan)
+{
+    json_t *cells = json_array();
+    json_t *warnings = json_array();
+
+    for (guint i = 0; i < plan->cells->len; i++) {
+        json_array_append_new(cells, cell_to_json(plan->cells->pdata[i]));
+    }
+    for (guint i = 0; i < plan->warnings->len; i++) {
+        json_array_append_new(warnings, json_from_text(plan->warnings->pdata[i]));
+    }
+    return json_pack("{si so so so}", "format", 1, "cells", cells, "dropped",
+                     plan_dropped_to_json(plan), "warnings", warnings);
+}
