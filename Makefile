@@ -1,7 +1,9 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
 PACKAGES := glib-2.0 jansson libcrypto libzstd libgit2 libcurl yaml-0.1 libarchive libelf liblz4
-WARNINGS := -Wall -Wextra -Werror
+# CI passes WERROR=-Werror. A newer compiler's new warning must not stop a user's build.
+WARNINGS = -Wall -Wextra $(WERROR)
+VERSION := $(shell sed -n 's/.*VERSION "\(.*\)"/\1/p' src/base/version.h)
 
 # Expanded late: on a new machine the libraries arrive only while make runs.
 package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
@@ -12,18 +14,33 @@ MAINS := src/cli/main.c $(wildcard src/shim/main.c)
 SOURCES := $(filter-out $(MAINS),$(wildcard src/*/*.c)) $(wildcard src/os/linux/*.c)
 ASSETS := $(sort $(shell find src -type f ! -name '*.[ch]' ! -name '*.pyc'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
+PROGRAMS := $(BUILD)/wheelmatrix $(if $(wildcard src/shim/main.c),$(BUILD)/wheelmatrix-shim)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
-.PHONY: all unit-tests clean
-all: $(BUILD)/wheelmatrix $(if $(wildcard src/shim/main.c),$(BUILD)/wheelmatrix-shim)
+.PHONY: all unit-tests test demo dist clean
+.DELETE_ON_ERROR:
+all: $(PROGRAMS)
 unit-tests: $(UNIT_TESTS)
 
-$(BUILD)/src/%.o: src/%.c
+include scripts/setup.mk
+
+# TESTS takes pytest's arguments, as in TESTS="-k patch".
+test: all unit-tests test-tools
+	@BUILD=$(BUILD) $(with_tools) pytest $(TESTS)
+
+demo: all $(TOOLS)/bin/pip
+	@scripts/demo.sh $(BUILD)
+
+dist: $(PROGRAMS) $(BUILD)/uv
+	@$(call need,patchelf,patchelf)
+	@scripts/dist.sh $(BUILD) wheelmatrix-$(VERSION)-linux-$$(uname -m)
+
+$(BUILD)/src/%.o: src/%.c | $(MISSING_LIBRARIES)
 	@mkdir -p $(@D)
 	@echo "CC $<"
 	@$(CC) $(compile_flags) $(WARNINGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(BUILD)/assets.o: $(ASSETS) scripts/embed.sh
+$(BUILD)/assets.o: $(ASSETS) scripts/embed.sh | $(MISSING_LIBRARIES)
 	@mkdir -p $(@D)
 	@scripts/embed.sh $(ASSETS) | $(CC) -Isrc -x c -c - -o $@
 

@@ -1,0 +1,36 @@
+# `make lint` checks the layout and the types, and runs the linters. `make format` mends the layout.
+
+files_named = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
+C_FILES = $(call files_named,src tests bench,*.[ch])
+SHELL_FILES = .ci/run $(call files_named,scripts tests bench .github,*.sh)
+TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(MAINS))
+
+.PHONY: lint format lint-tools lint-layout lint-python lint-shell lint-c
+lint: lint-layout lint-python lint-shell lint-c
+
+lint-tools: $(TOOLS)/installed | $(MISSING_LIBRARIES)
+	@$(call need,clang-tidy,clang-tidy)
+	@$(call need,shellcheck,shellcheck)
+
+lint-layout: lint-tools
+	@$(TOOLS)/bin/clang-format --dry-run --Werror $(C_FILES)
+	@$(TOOLS)/bin/ruff format --check --quiet
+
+lint-python: lint-tools
+	@$(TOOLS)/bin/ruff check --quiet
+	@$(TOOLS)/bin/mypy --cache-dir $(BUILD)/mypy $(call files_named,src scripts bench,*.py)
+
+lint-shell: lint-tools
+	@shellcheck $(SHELL_FILES)
+
+lint-c: $(TIDY_MARKS)
+
+# The object stands for the file and its headers.
+$(BUILD)/tidy/%.ok: $(BUILD)/%.o .clang-tidy | lint-tools
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $*.c -- $(compile_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
+
+format: $(TOOLS)/installed
+	@$(TOOLS)/bin/clang-format -i $(C_FILES)
+	@$(TOOLS)/bin/ruff format --quiet
