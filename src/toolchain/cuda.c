@@ -1,6 +1,7 @@
 #include "toolchain/cuda.h"
 
 #include "base/files.h"
+#include "base/http.h"
 #include "base/text.h"
 #include "os/fs.h"
 #include "toolchain/conda.h"
@@ -156,7 +157,15 @@ static bool fetch(const Supply *supply, const char *home, const Order *order, GE
     g_autoptr(json_t) manifest = redistrib_manifest(supply, order->label, &first);
     if (manifest) {
         job_say(supply->job, "fetching CUDA %s from NVIDIA's archives", order->label);
-        return redistrib_install(supply, manifest, order->cell->os, home, error);
+        if (redistrib_install(supply, manifest, order->cell->os, home, &first)) {
+            return true;
+        }
+        /* A wrong checksum or a full disk is for the user to see, not to be worked round. */
+        if (!http_unreachable(first)) {
+            g_propagate_error(error, g_steal_pointer(&first));
+            return false;
+        }
+        path_remove(home);
     }
     if (!job_continues(supply->job, error) ||
         !supply_may_fetch(supply, what, downloads_disk(supply->downloads, "cuda"), error)) {

@@ -104,6 +104,11 @@ def package_files(distribution: metadata.Distribution, watched: list[str]) -> It
             yield f"{name} {current_hash(path, recorded, size, installed)}"
 
 
+def loose_modules(folder: str) -> list[str]:
+    names = sorted(name for name in os.listdir(folder) if name.endswith((".py", ".pth")))
+    return [os.path.join(folder, name) for name in names]
+
+
 def torch_facts() -> dict[str, Any]:
     spec = importlib.util.find_spec("torch")
     if not spec or not spec.origin:
@@ -131,10 +136,12 @@ def environment() -> dict[str, Any]:
     for distribution in found.values():
         lines.extend(package_files(distribution, watched))
     facts.update(torch_facts())
+    # These can change a build without belonging to any package, or to a wholly watched one.
+    loose = [path for folder in folders for path in loose_modules(folder)]
     if "torch_folder" in facts:
-        paths = [os.path.join(facts["torch_folder"], name) for name in WATCHED_IN_TORCH]
-        watched.extend(paths)
-        lines.extend(map(file_hash, paths))
+        loose.extend(os.path.join(facts["torch_folder"], name) for name in WATCHED_IN_TORCH)
+    watched.extend(loose)
+    lines.extend(f"{os.path.basename(path)} {file_hash(path)}" for path in loose)
     digest = hashlib.sha256(os.fsencode("\n".join(lines))).hexdigest()
     # Text, not lists: it is parsed in every run.
     watch = {"folders": "\n".join(folders or [facts["site"]]), "files": "\n".join(watched)}

@@ -4,7 +4,7 @@
 #include "base/http.h"
 #include "base/text.h"
 #include "os/fs.h"
-#include "toolchain/inspect.h"
+#include "toolchain/given.h"
 #include "toolchain/needs.h"
 #include "toolchain/python.h"
 #include "toolchain/uv.h"
@@ -142,55 +142,15 @@ static Environment *provide_own(const Supply *supply, const Order *order, GError
     }
     g_autoptr(Environment) environment =
         environment_inspect(python, supply->cache, supply->job, error);
-    if (!environment || !needs_match(order->cell, environment, error)) {
-        g_prefix_error(error, "%s was changed; remove it to have it made again: it ", folder);
+    if (!environment) {
+        return NULL;
+    }
+    if (!needs_match(order->cell, environment, error)) {
+        g_prefix_error(error, "remove %s to have it made again: it now ", folder);
         return NULL;
     }
     environment->lock = g_steal_pointer(&lock);
     return g_steal_pointer(&environment);
-}
-
-static bool check_requirements(const Supply *supply, const Environment *environment,
-                               char *const *build, char *const *extra, GError **error)
-{
-    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-
-    g_strv_builder_addv(builder, (const char **)build);
-    if (extra) {
-        g_strv_builder_addv(builder, (const char **)extra);
-    }
-    g_auto(GStrv) requirements = g_strv_builder_end(builder);
-    g_auto(GStrv) missing =
-        environment_missing(environment, requirements, supply->cache, supply->job, error);
-    g_autofree char *list = missing ? g_strjoinv(", ", missing) : NULL;
-    return missing && (!*missing || fail(error, STATUS_FAILED,
-                                         "%s lacks %s; install what it lacks, since --python "
-                                         "changes nothing there",
-                                         environment->python, list));
-}
-
-static Environment *accept_given(const Supply *supply, const char *python, const Recipe *recipe,
-                                 const Cell *cell, char *const *extra, GError **error)
-{
-    g_autoptr(Environment) environment =
-        environment_inspect(python, supply->cache, supply->job, error);
-
-    if (!environment) {
-        return NULL;
-    }
-    if (!needs_match(cell, environment, error)) {
-        g_prefix_error(error, "%s ", python);
-        return NULL;
-    }
-    g_autofree char *header = g_build_filename(environment->include, "Python.h", NULL);
-    if (file_size(header) < 0) {
-        error_set(error, STATUS_FAILED, "%s has no Python.h in %s; install its development package",
-                  python, environment->include);
-        return NULL;
-    }
-    return check_requirements(supply, environment, recipe->build.requirements, extra, error)
-               ? g_steal_pointer(&environment)
-               : NULL;
 }
 
 Environment *environment_provide(const ToolchainOptions *options, const Recipe *recipe,
@@ -203,7 +163,7 @@ Environment *environment_provide(const ToolchainOptions *options, const Recipe *
         return NULL;
     }
     if (options->python) {
-        return accept_given(supply, options->python, recipe, cell, extra, error);
+        return given_accept(supply, options->python, recipe, cell, extra, error);
     }
     g_autoptr(Needs) needs = needs_new(recipe, cell, extra, supply->downloads);
     return provide_own(supply, &(Order){needs, cell}, error);

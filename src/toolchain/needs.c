@@ -29,6 +29,16 @@ static void add_requirements(GPtrArray *all, const char *const *more, const Cell
     }
 }
 
+static void add_torch_requirements(GPtrArray *all, const Cell *cell, Downloads *downloads)
+{
+    g_autofree char *before = downloads_text(downloads, "torch", "old-before");
+    g_auto(GStrv) requirements = downloads_list(downloads, "torch", "old-requires");
+
+    if (version_compare(cell->torch, before) < 0) {
+        add_requirements(all, (const char *const *)requirements, cell);
+    }
+}
+
 static char *folder_name(const Needs *needs)
 {
     g_autoptr(Hasher) hasher = hasher_new();
@@ -53,6 +63,7 @@ Needs *needs_new(const Recipe *recipe, const Cell *cell, char *const *extra, Dow
             g_strconcat("torch==", cell->torch, is_series(cell->torch) ? ".*" : "", NULL);
         needs->torch_index = choose_torch_index(recipe, cell, downloads);
         needs->family = cell_expand(cell, "torch{torch}-cu{cuda_number}", "");
+        add_torch_requirements(all, cell, downloads);
     }
     add_requirements(all, ARGV("setuptools", "wheel", "packaging", "ninja", needs->torch), cell);
     add_requirements(all, (const char *const *)recipe->build.requirements, cell);

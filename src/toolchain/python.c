@@ -79,14 +79,13 @@ static char *find_in(const Supply *supply, const GPtrArray *folders, const char 
 }
 
 /* On PATH, or among pyenv's and uv's installations. */
-static char *find_installed(const Supply *supply, const char *series)
+static char *find_installed(const Supply *supply, const char *managed, const char *series)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
     g_auto(GStrv) path = g_strsplit(g_getenv("PATH") ?: "", G_SEARCHPATH_SEPARATOR_S, -1);
     g_autofree char *usual_pyenv = g_build_filename(g_get_home_dir(), ".pyenv", NULL);
     g_autofree char *pyenv =
         g_build_filename(g_getenv("PYENV_ROOT") ?: usual_pyenv, "versions", NULL);
-    g_autofree char *managed = NULL;
 
     for (char **folder = path; *folder; folder++) {
         if (**folder) {
@@ -94,9 +93,7 @@ static char *find_installed(const Supply *supply, const char *series)
         }
     }
     add_installations(folders, pyenv);
-    if (uv_run(supply, ARGV("python", "dir"), &managed, NULL)) {
-        add_installations(folders, g_strchomp(managed));
-    }
+    add_installations(folders, managed);
     return find_in(supply, folders, series);
 }
 
@@ -150,8 +147,12 @@ static bool fetch_python(const Supply *supply, const char *folder, const void *d
 
 char *python_provide(const Supply *supply, const char *series, GError **error)
 {
-    char *python = find_installed(supply, series);
+    g_autofree char *managed = NULL;
 
+    if (!uv_run(supply, ARGV("python", "dir"), &managed, error)) {
+        return NULL;
+    }
+    char *python = find_installed(supply, g_strchomp(managed), series);
     if (python) {
         return python;
     }
