@@ -25,7 +25,9 @@ from typing import Any, Iterator
 ALWAYS_HASHED_BYTES = 1 << 20
 # Each watched file costs a system call in every run, so large packages are watched in part.
 WHOLLY_WATCHED_FILES = 500
-UNWATCHED = re.compile(r"\.pyi?$|/tests/|^torch/include/ATen/ops/")
+UNWATCHED_IN_LARGE = re.compile(r"\.pyi?$|/tests/|^torch/include/ATen/ops/")
+# torch needs these to run; no build reads them.
+UNWATCHED = ("nvidia/", "cuda/", "triton/")
 WATCHED_IN_TORCH = ("version.py", "utils/cpp_extension.py")
 
 
@@ -99,7 +101,8 @@ def package_files(distribution: metadata.Distribution, watched: list[str]) -> It
     for name, recorded, size in rows:
         if ".dist-info/" not in name:
             path = os.path.join(root, name)
-            if len(rows) <= WHOLLY_WATCHED_FILES or not UNWATCHED.search(name):
+            spared = len(rows) > WHOLLY_WATCHED_FILES and UNWATCHED_IN_LARGE.search(name)
+            if not spared and not name.startswith(UNWATCHED):
                 watched.append(path)
             yield f"{name} {current_hash(path, recorded, size, installed)}"
 
@@ -127,7 +130,7 @@ def torch_facts() -> dict[str, Any]:
 
 def environment() -> dict[str, Any]:
     facts = interpreter()
-    folders = [folder for folder in sys.path if re.search(r"(site|dist)-packages$", folder)]
+    folders = [folder for folder in sys.path if folder.endswith("-packages")]
     watched = [facts["base_executable"], os.path.join(sys.prefix, "pyvenv.cfg")]
     watched.append(os.path.join(facts["include"], "Python.h"))
     found = distributions()
@@ -143,8 +146,10 @@ def environment() -> dict[str, Any]:
     watched.extend(loose)
     lines.extend(f"{os.path.basename(path)} {file_hash(path)}" for path in loose)
     digest = hashlib.sha256(os.fsencode("\n".join(lines))).hexdigest()
-    # Text, not lists: it is parsed in every run.
-    watch = {"folders": "\n".join(folders or [facts["site"]]), "files": "\n".join(watched)}
+    # Short text, not lists: it is parsed in every run.
+    site = facts["site"] + os.sep
+    files = (path[len(site) :] if path.startswith(site) else path for path in watched)
+    watch = {"folders": "\n".join(folders or [site]), "files": "\n".join(files)}
     return {**facts, "packages": packages, "digest": digest, "watch": watch}
 
 

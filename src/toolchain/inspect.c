@@ -17,23 +17,26 @@ static void add_listing(Hasher *hasher, const char *folder)
     }
 }
 
-static void add_each_line(Hasher *hasher, const char *lines, void (*add)(Hasher *, const char *))
+/* The watched paths of one kind: one a line, relative to site-packages or absolute. */
+static void add_watched(Hasher *hasher, const json_t *facts, const char *kind,
+                        void (*add)(Hasher *, const char *))
 {
+    const char *lines = json_text(json_object_get(facts, "watch"), kind);
     g_auto(GStrv) paths = g_strsplit(lines ? lines : "", "\n", -1);
 
     for (char **path = paths; *path; path++) {
-        add(hasher, *path);
+        g_autofree char *below = g_strconcat(json_text(facts, "site"), "/", *path, NULL);
+        add(hasher, g_path_is_absolute(*path) ? *path : below);
     }
 }
 
 /* Of the files and folders that a description says it depends on. */
 static Digest present_state(const json_t *facts)
 {
-    const json_t *watch = json_object_get(facts, "watch");
     g_autoptr(Hasher) hasher = hasher_new();
 
-    add_each_line(hasher, json_text(watch, "folders"), add_listing);
-    add_each_line(hasher, json_text(watch, "files"), memo_add_file);
+    add_watched(hasher, facts, "folders", add_listing);
+    add_watched(hasher, facts, "files", memo_add_file);
     return hasher_finish(hasher);
 }
 
