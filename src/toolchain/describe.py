@@ -1,7 +1,8 @@
-"""Answers questions about the Python that runs it, as one line of JSON. It writes no file.
+"""Answers questions about the Python that runs it, as one line of JSON.
 
 interpreter                   the interpreter alone
 environment                   also its packages and its torch
+own-environment               the same, and keeps the bytecode that importing torch compiles
 missing REQUIREMENT...        those requirements that its packages do not meet
 """
 
@@ -182,7 +183,8 @@ def missing(texts: list[str]) -> Iterator[str]:
 def answer(question: str, *arguments: str) -> Any:
     if question == "missing":
         return list(missing(list(arguments)))
-    return environment() if question == "environment" else interpreter()
+    sys.dont_write_bytecode = question != "own-environment"
+    return interpreter() if question == "interpreter" else environment()
 
 
 if __name__ == "__main__":

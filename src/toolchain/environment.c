@@ -81,7 +81,8 @@ static bool install_packages(const Supply *supply, const Needs *needs, const cha
 static bool check_installed(const Supply *supply, const Order *order, const char *python,
                             GError **error)
 {
-    g_autoptr(Environment) made = environment_inspect(python, supply->cache, supply->job, error);
+    g_autoptr(Environment) made =
+        environment_inspect_own(python, supply->cache, supply->job, error);
     g_autoptr(GError) mismatch = NULL;
     const char *index = order->needs->torch_index;
     g_autofree char *shown = index ? url_without_secrets(index) : g_strdup("the default index");
@@ -141,7 +142,7 @@ static Environment *provide_own(const Supply *supply, const Order *order, GError
         return NULL;
     }
     g_autoptr(Environment) environment =
-        environment_inspect(python, supply->cache, supply->job, error);
+        environment_inspect_own(python, supply->cache, supply->job, error);
     if (!environment) {
         return NULL;
     }

@@ -40,7 +40,8 @@ static Digest present_state(const json_t *facts)
     return hasher_finish(hasher);
 }
 
-static json_t *describe(const char *python, const char *cache, const Job *job, GError **error)
+static json_t *describe(const char *python, const char *question, const char *cache, const Job *job,
+                        GError **error)
 {
     g_autoptr(Hasher) hasher = hasher_new();
 
@@ -53,7 +54,7 @@ static json_t *describe(const char *python, const char *cache, const Job *job, G
     if (g_strcmp0(json_text(known, "state"), state.hex) == 0) {
         return g_steal_pointer(&known);
     }
-    json_t *facts = python_ask(python, ARGV("environment"), job, error);
+    json_t *facts = python_ask(python, ARGV(question), job, error);
     /* A launcher, such as pyenv's, may choose another interpreter next time. */
     if (g_strcmp0(json_text(facts, "python"), python) == 0) {
         state = present_state(facts);
@@ -72,8 +73,8 @@ static char *locate_interpreter(const char *typed)
     return found ? g_canonicalize_filename(found, NULL) : NULL;
 }
 
-Environment *environment_inspect(const char *python, const char *cache, const Job *job,
-                                 GError **error)
+static Environment *inspect(const char *python, const char *question, const char *cache,
+                            const Job *job, GError **error)
 {
     g_autofree char *interpreter = locate_interpreter(python);
 
@@ -81,7 +82,7 @@ Environment *environment_inspect(const char *python, const char *cache, const Jo
         error_set(error, STATUS_USAGE, "there is no Python interpreter at %s", python);
         return NULL;
     }
-    g_autoptr(json_t) facts = describe(interpreter, cache, job, error);
+    g_autoptr(json_t) facts = describe(interpreter, question, cache, job, error);
     if (!facts) {
         g_prefix_error(error, "cannot inspect %s: ", interpreter);
         return NULL;
@@ -104,6 +105,18 @@ Environment *environment_inspect(const char *python, const char *cache, const Jo
     };
     digest_parse(json_text(facts, "digest"), &environment->digest);
     return environment;
+}
+
+Environment *environment_inspect(const char *python, const char *cache, const Job *job,
+                                 GError **error)
+{
+    return inspect(python, "environment", cache, job, error);
+}
+
+Environment *environment_inspect_own(const char *python, const char *cache, const Job *job,
+                                     GError **error)
+{
+    return inspect(python, "own-environment", cache, job, error);
 }
 
 GStrv environment_missing(const Environment *environment, char *const *requirements,
