@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "wheel/zipfile.h"
 
 #define BUILD_RECORD_FILE "wheelmatrix.json"
 #define BUILD_RECORD_FORMAT 1
@@ -12,3 +13,9 @@ char *wheel_read_member(const char *wheel, const char *member, gsize *size, GErr
 char *wheel_read_info(const char *wheel, const char *file, gsize *size, GError **error);
 /* The build record. Leaves *record NULL, and still returns true, for a wheel without one. */
 bool wheel_read_record(const char *wheel, json_t **record, GError **error);
+
+/* The same from an open wheel. */
+char *contents_info(const ZipFile *zip, const char *file, gsize *size, GError **error);
+bool contents_record(const ZipFile *zip, json_t **record, GError **error);
+/* The name of its dist-info folder. There must be exactly one. */
+char *contents_info_folder(const ZipFile *zip, GError **error);

@@ -33,5 +33,3 @@ char *wheel_name_glibc(const WheelName *name);
 
 /* Lower case, with each run of "-_." as `separator`: '-' in an index, '_' in a file name. */
 char *project_normalize(const char *project, char separator);
-/* The normal form of a version (PEP 440), or NULL when it is not one. */
-char *version_normalize(const char *version);

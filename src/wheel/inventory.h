@@ -1,0 +1,29 @@
+/* One pass over a wheel: every member's digest, and what its libraries hold. */
+#pragma once
+
+#include "base/digest.h"
+#include "wheel/library.h"
+#include "wheel/zipfile.h"
+
+typedef struct {
+    ZipEntry entry;
+    guint index;
+    Digest sha256;
+    Library *library; /* NULL for other files */
+} Member;
+
+typedef struct {
+    ZipFile *zip;
+    GArray *members;      /* Member, in the wheel's order and without folders */
+    GPtrArray *libraries; /* the members' loadable libraries */
+} Inventory;
+
+/* Uses several cores. Each holds the library at hand in a temporary file, not in memory. */
+Inventory *inventory_take(const char *wheel, bool list_kernels, GError **error);
+void inventory_free(Inventory *inventory);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
+
+/* A member that is a library, in a temporary file. */
+FILE *inventory_extract(const Inventory *inventory, const Member *member, GError **error);
+/* All the device code that the driver can load from it. */
+Targets *inventory_targets(const Inventory *inventory);

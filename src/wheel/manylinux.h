@@ -1,0 +1,24 @@
+/* The manylinux policies: what a wheel may ask of a system. The facts are in manylinux.json. */
+#pragma once
+
+#include "wheel/library.h"
+
+typedef json_t Manylinux;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manylinux, json_decref)
+
+Manylinux *manylinux_load(void);
+
+/* The functions below take all of a wheel's libraries, since those may provide for each other. */
+
+/* The newest version that they need of a family such as "GLIBCXX", or NULL. */
+const char *manylinux_floor(const GPtrArray *libraries, const char *family);
+/* Whether a needed library is part of the wheel, of every system, of torch or of CUDA. */
+bool manylinux_supplies(const Manylinux *rules, const GPtrArray *libraries, const char *needed);
+/* What one of them needs beyond the policy for a glibc, as in "GLIBC_2.34, GLIBCXX_3.4.30";
+ * or NULL. */
+char *manylinux_excess(const Manylinux *rules, const GPtrArray *libraries, const Library *library,
+                       const char *glibc);
+/* The glibc of the oldest policy whose symbol versions suffice, or NULL. */
+char *manylinux_oldest(const Manylinux *rules, const GPtrArray *libraries);
+/* The platform tag that they earn, or NULL where they earn no manylinux tag. */
+char *manylinux_earned(const Manylinux *rules, const GPtrArray *libraries);

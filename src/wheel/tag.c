@@ -1,0 +1,244 @@
+#include "wheel/tag.h"
+
+#include "base/files.h"
+#include "base/text.h"
+#include "os/fs.h"
+#include "wheel/contents.h"
+#include "wheel/inventory.h"
+#include "wheel/listing.h"
+#include "wheel/manylinux.h"
+#include "wheel/metadata.h"
+#include "wheel/name.h"
+#include "wheel/requirement.h"
+#include "wheel/rpath.h"
+#include "wheel/zipwriter.h"
+
+/* The wheel that is being written. */
+typedef struct {
+    const Inventory *from;
+    const char *stem; /* name-version, as its folders begin */
+    GArray *items;    /* ZipItem */
+    GString *listing;
+} Draft;
+
+static void replace_text(char **field, char *text)
+{
+    g_free(*field);
+    *field = text;
+}
+
+/* Upstream's own local version gives way to the label. */
+static bool relabel(WheelName *name, const char *label, GError **error)
+{
+    g_autofree char *version = g_strdup_printf("%.*s%s%s", (int)strcspn(name->version, "+"),
+                                               name->version, *label ? "+" : "", label);
+    char *normal = version_normalize(version);
+
+    if (!normal) {
+        return fail(error, STATUS_USAGE,
+                    "'%s' is not a version; a label holds letters and digits, parted by dots", version);
+    }
+    replace_text(&name->version, normal);
+    replace_text(&name->project, project_normalize(name->project, '_'));
+    return true;
+}
+
+static void earn_platform(WheelName *name, const GPtrArray *libraries)
+{
+    g_autoptr(Manylinux) rules = manylinux_load();
+    const Library *first = libraries->len > 0 ? libraries->pdata[0] : NULL;
+    g_autofree char *os = wheel_name_os(name);
+
+    if (first && first->format == LIBRARY_ELF &&
+        (g_str_has_prefix(os, "linux-") || g_str_equal(os, "any"))) {
+        char *earned = manylinux_earned(rules, libraries);
+        replace_text(&name->platform, earned ? earned : g_strconcat("linux_", first->cpu, NULL));
+    }
+}
+
+/* "==2.11.*" is the one form that takes 2.11.0a0+git1234 and 2.11.0.dev1 too: ">=2.11" does not. */
+static char *pin_torch(const char *metadata, const char *torch_version)
+{
+    g_auto(GStrv) lines = metadata_fields(metadata, "Requires-Dist");
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_autofree char *series = version_series(torch_version);
+    g_autofree char *extras = NULL;
+
+    for (char **line = lines; *line; line++) {
+        g_autoptr(Requirement) torch = requirement_parse(*line, "torch");
+        if (torch) {
+            replace_text(&extras, g_strdup(torch->extras));
+        } else {
+            g_strv_builder_add(builder, *line);
+        }
+    }
+    g_autofree char *pin = g_strdup_printf("torch%s==%s.*", extras ? extras : "", series);
+    g_strv_builder_add(builder, pin);
+    g_auto(GStrv) pinned = g_strv_builder_end(builder);
+    return metadata_replace(metadata, "Requires-Dist", (const char *const *)pinned);
+}
+
+static void add_item(Draft *draft, ZipItem item, const Digest *sha256)
+{
+    listing_add(draft->listing, item.name, sha256, item.size);
+    g_array_append_val(draft->items, item);
+}
+
+static void add_info(Draft *draft, const char *file, const char *text)
+{
+    Digest sha256 = digest_of_bytes(text, strlen(text));
+
+    add_item(draft,
+             (ZipItem){.name = g_strdup_printf("%s.dist-info/%s", draft->stem, file),
+                       .size = strlen(text),
+                       .text = g_strdup(text)},
+             &sha256);
+}
+
+static bool add_metadata(Draft *draft, const WheelName *name, const Tag *tag, GError **error)
+{
+    g_autofree char *metadata = contents_info(draft->from->zip, "METADATA", NULL, error);
+    g_autofree char *wheel = metadata ? contents_info(draft->from->zip, "WHEEL", NULL, error) : NULL;
+    g_auto(GStrv) tags = wheel_name_tags(name);
+
+    if (!wheel) {
+        return false;
+    }
+    replace_text(&metadata, metadata_replace(metadata, "Version", ARGV(name->version)));
+    if (tag->torch_version) {
+        replace_text(&metadata, pin_torch(metadata, tag->torch_version));
+    }
+    replace_text(&wheel, metadata_replace(wheel, "Tag", (const char *const *)tags));
+    add_info(draft, "METADATA", metadata);
+    add_info(draft, "WHEEL", wheel);
+    if (tag->record) {
+        g_autofree char *json = json_dumps(tag->record, JSON_INDENT(2) | JSON_SORT_KEYS);
+        g_autofree char *text = g_strconcat(json, "\n", NULL);
+        add_info(draft, BUILD_RECORD_FILE, text);
+    }
+    return true;
+}
+
+static void add_listing(Draft *draft)
+{
+    char *name = g_strconcat(draft->stem, ".dist-info/RECORD", NULL);
+
+    listing_add(draft->listing, name, NULL, 0);
+    ZipItem item = {.name = name, .size = draft->listing->len, .text = g_strdup(draft->listing->str)};
+    g_array_append_val(draft->items, item);
+}
+
+/* What follows the dist-info folder in a member's name, or NULL. */
+static const char *info_file(const char *member)
+{
+    const char *suffix = strstr(member, ".dist-info/");
+
+    return suffix && suffix < strchr(member, '/') ? strchr(member, '/') + 1 : NULL;
+}
+
+/* NULL for the files that are written anew, and for the signatures that this voids. */
+static char *rename_member(const char *member, const char *stem)
+{
+    const char *info = info_file(member);
+    g_autofree char *data = text_match("\\A[^/]+-[^/]+\\.data/((?s:.*))", member);
+
+    if (info) {
+        const char *const *stale =
+            ARGV("METADATA", "WHEEL", "RECORD", "RECORD.jws", "RECORD.p7s", BUILD_RECORD_FILE);
+        return g_strv_contains(stale, info) ? NULL : g_strconcat(stem, ".dist-info/", info, NULL);
+    }
+    return data ? g_strconcat(stem, ".data/", data, NULL) : g_strdup(member);
+}
+
+static bool digest_copy(const ZipItem *item, Digest *sha256, GError **error)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    char block[65536];
+
+    for (guint64 offset = 0; offset < item->size; offset += sizeof block) {
+        size_t size = MIN(sizeof block, item->size - offset);
+        if (!os_read_at(item->file, block, size, (gint64)offset)) {
+            return fail_errno(error, "read a copy of", item->name);
+        }
+        hasher_add(hasher, block, size);
+    }
+    *sha256 = hasher_finish(hasher);
+    return true;
+}
+
+static void item_clear(void *data)
+{
+    ZipItem *item = data;
+
+    g_free(item->name);
+    g_free(item->text);
+    g_clear_pointer(&item->file, fclose);
+}
+
+static bool add_member(Draft *draft, const Member *member, const Job *job, GError **error)
+{
+    const char *rpath = member->library ? rpath_find_absolute(member->library) : NULL;
+    Digest sha256 = member->sha256;
+    ZipItem item = {.name = rename_member(member->entry.name, draft->stem),
+                    .size = member->entry.size,
+                    .executable = member->entry.executable,
+                    .zip = draft->from->zip,
+                    .index = member->index};
+
+    if (!item.name) {
+        return true;
+    }
+    if (rpath) {
+        job_log(job, "taking %s out of the RPATH of %s", rpath, item.name);
+        item.file = inventory_extract(draft->from, member, error);
+        if (!item.file || !rpath_drop_absolute(item.file, item.name, error) ||
+            !digest_copy(&item, &sha256, error)) {
+            item_clear(&item);
+            return false;
+        }
+    }
+    add_item(draft, item, &sha256);
+    return true;
+}
+
+/* By name, with the dist-info folder last. */
+static int compare_members(const void *a, const void *b)
+{
+    const char *left = ((const Member *)a)->entry.name;
+    const char *right = ((const Member *)b)->entry.name;
+    int places = (info_file(left) != NULL) - (info_file(right) != NULL);
+
+    return places != 0 ? places : strcmp(left, right);
+}
+
+char *wheel_tag(const char *wheel, const Tag *tag, const char *folder, const Job *job,
+                GError **error)
+{
+    g_autoptr(WheelName) name = wheel_name_parse(wheel, error);
+    g_autoptr(Inventory) from = name ? inventory_take(wheel, false, error) : NULL;
+
+    if (!from || !relabel(name, tag->label ? tag->label : "", error)) {
+        return NULL;
+    }
+    earn_platform(name, from->libraries);
+
+    g_autofree char *stem = g_strconcat(name->project, "-", name->version, NULL);
+    g_autoptr(GArray) items = g_array_new(FALSE, FALSE, sizeof(ZipItem));
+    g_autoptr(GString) listing = g_string_new(NULL);
+    Draft draft = {from, stem, items, listing};
+    g_array_set_clear_func(items, item_clear);
+    g_array_sort(from->members, compare_members);
+    for (guint i = 0; i < from->members->len; i++) {
+        if (!add_member(&draft, &g_array_index(from->members, Member, i), job, error)) {
+            return NULL;
+        }
+    }
+    if (!add_metadata(&draft, name, tag, error)) {
+        return NULL;
+    }
+    add_listing(&draft);
+
+    g_autofree char *file = wheel_name_format(name);
+    g_autofree char *path = g_build_filename(folder, file, NULL);
+    return zip_write(path, items, job, error) ? g_steal_pointer(&path) : NULL;
+}
