@@ -65,7 +65,8 @@ static void read_symbols(Elf *elf, Elf_Data *data, const GElf_Shdr *section, Lib
             continue;
         }
         if (symbol_is_torch(name)) {
-            g_ptr_array_add(defined ? library->torch_exports : library->torch_imports, g_strdup(name));
+            g_ptr_array_add(defined ? library->torch_exports : library->torch_imports,
+                            g_strdup(name));
         } else if (!defined && g_str_has_prefix(name + (*name == '_'), "Py")) {
             g_ptr_array_add(library->python_imports, g_strdup(name));
         }

@@ -60,8 +60,9 @@ GPtrArray *cubin_kernels(char *image, size_t size, int *toolkit)
 
 GPtrArray *ptx_kernels(const char *text)
 {
-    g_autoptr(GRegex) regex = g_regex_new("^[ \\t]*(?:\\.(?:visible|weak)\\s+)?\\.entry\\s+([\\w$]+)",
-                                          G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex =
+        g_regex_new("^[ \\t]*(?:\\.(?:visible|weak)\\s+)?\\.entry\\s+([\\w$]+)",
+                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     GPtrArray *kernels = g_ptr_array_new_with_free_func(g_free);
 

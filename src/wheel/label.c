@@ -12,7 +12,8 @@ static char *parse_cuda(const char *text)
         return dotted;
     }
     size_t major = digits[0] == '1' ? 2 : 1;
-    return g_strdup_printf("%.*s%s%s", (int)major, digits, digits[major] ? "." : "", digits + major);
+    return g_strdup_printf("%.*s%s%s", (int)major, digits, digits[major] ? "." : "",
+                           digits + major);
 }
 
 /* Without dots, "torch210" may be 2.10 or 2.1.0, so only two digits count. */

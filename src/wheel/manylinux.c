@@ -113,7 +113,8 @@ char *manylinux_excess(const Manylinux *rules, const GPtrArray *libraries, const
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
         const char *floor = library_floor(libraries, library, families[i]);
         const char *ceiling = json_text(policy, families[i]);
-        if (g_str_equal(families[i], "GLIBC") && (!ceiling || version_compare(glibc, ceiling) > 0)) {
+        if (g_str_equal(families[i], "GLIBC") &&
+            (!ceiling || version_compare(glibc, ceiling) > 0)) {
             ceiling = glibc;
         }
         if (floor && ceiling && version_compare(floor, ceiling) > 0) {
@@ -121,7 +122,8 @@ char *manylinux_excess(const Manylinux *rules, const GPtrArray *libraries, const
         }
     }
     for (guint i = 0; i < library->versions->len; i++) {
-        add_if_later(excess, rules, ((const VersionNeed *)library->versions->pdata[i])->version, glibc);
+        add_if_later(excess, rules, ((const VersionNeed *)library->versions->pdata[i])->version,
+                     glibc);
     }
     for (guint i = 0; i < library->needed->len; i++) {
         add_if_later(excess, rules, library->needed->pdata[i], glibc);

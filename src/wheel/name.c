@@ -11,10 +11,11 @@ static char *fetch_optional(const GMatchInfo *match, int group)
 
 WheelName *wheel_name_parse(const char *path, GError **error)
 {
-    g_autoptr(GRegex) regex = g_regex_new("(?i)^([a-z0-9_.]+)-(\\d[a-z0-9_.!]*(?:\\+([a-z0-9_.]+))?)"
-                                          "(?:-(\\d[a-z0-9_.]*))?"
-                                          "-([a-z0-9_.]+)-([a-z0-9_.]+)-([a-z0-9_.]+)\\.whl\\z",
-                                          G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex =
+        g_regex_new("(?i)^([a-z0-9_.]+)-(\\d[a-z0-9_.!]*(?:\\+([a-z0-9_.]+))?)"
+                    "(?:-(\\d[a-z0-9_.]*))?"
+                    "-([a-z0-9_.]+)-([a-z0-9_.]+)-([a-z0-9_.]+)\\.whl\\z",
+                    G_REGEX_RAW, 0, NULL);
     g_autofree char *file = g_path_get_basename(path);
     g_autoptr(GMatchInfo) match = NULL;
 
@@ -28,9 +29,10 @@ WheelName *wheel_name_parse(const char *path, GError **error)
         return NULL;
     }
     WheelName *name = g_new(WheelName, 1);
-    *name = (WheelName){fetch_optional(match, 1), fetch_optional(match, 2), fetch_optional(match, 3),
-                        fetch_optional(match, 4), fetch_optional(match, 5), fetch_optional(match, 6),
-                        fetch_optional(match, 7)};
+    *name =
+        (WheelName){fetch_optional(match, 1), fetch_optional(match, 2), fetch_optional(match, 3),
+                    fetch_optional(match, 4), fetch_optional(match, 5), fetch_optional(match, 6),
+                    fetch_optional(match, 7)};
     return name;
 }
 

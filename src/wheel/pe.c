@@ -9,7 +9,10 @@
 #define SYMBOL_LIMIT 131072
 #define NAME_LIMIT 4096
 
-enum { DIRECTORY_EXPORTS, DIRECTORY_IMPORTS };
+enum {
+    DIRECTORY_EXPORTS,
+    DIRECTORY_IMPORTS
+};
 
 typedef struct {
     char signature[4];
@@ -66,7 +69,8 @@ static size_t read_mapped(const Image *image, guint64 address, void *data, size_
         guint64 within = address - section->address;
         if (within < section->stored_size) {
             size = MIN(size, section->stored_size - within);
-            return os_read_at(image->file, data, size, (gint64)(section->offset + within)) ? size : 0;
+            return os_read_at(image->file, data, size, (gint64)(section->offset + within)) ? size
+                                                                                           : 0;
         }
     }
     return 0;

@@ -35,13 +35,12 @@ static void append_segments(GString *out, const GMatchInfo *match, int group, co
 
 char *version_normalize(const char *version)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("^v?(?:0!|(\\d+!))?(\\d+(?:\\.\\d+)*)"
-                    "(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\\d*))?"
-                    "(?:(-(?=\\d)|[-_.]?(?:post|rev|r)[-_.]?)(\\d*))?"
-                    "(?:[-_.]?(dev)[-_.]?(\\d*))?"
-                    "(?:\\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?\\z",
-                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) regex = g_regex_new("^v?(?:0!|(\\d+!))?(\\d+(?:\\.\\d+)*)"
+                                          "(?:[-_.]?(alpha|a|beta|b|preview|pre|c|rc)[-_.]?(\\d*))?"
+                                          "(?:(-(?=\\d)|[-_.]?(?:post|rev|r)[-_.]?)(\\d*))?"
+                                          "(?:[-_.]?(dev)[-_.]?(\\d*))?"
+                                          "(?:\\+([a-z0-9]+(?:[-_.][a-z0-9]+)*))?\\z",
+                                          G_REGEX_RAW, 0, NULL);
     g_autofree char *lower = g_ascii_strdown(version, -1);
     g_autoptr(GMatchInfo) match = NULL;
 
@@ -94,7 +93,9 @@ void requirement_free(Requirement *requirement)
     g_free(requirement);
 }
 
-enum { SUFFIX_KEYS = 4 };
+enum {
+    SUFFIX_KEYS = 4
+};
 
 static gint64 number_after(const char *pattern, const char *version, gint64 absent)
 {
@@ -174,8 +175,9 @@ static bool clause_accepts(const char *clause, const char *version)
     case '>':
         return relation[1] ? order >= 0 : order > 0;
     default:
-        return relation[1] ? order <= 0
-                           : order < 0 && (version_compare(version, bound) < 0 || is_prerelease(bound));
+        return relation[1]
+                   ? order <= 0
+                   : order < 0 && (version_compare(version, bound) < 0 || is_prerelease(bound));
     }
 }
 

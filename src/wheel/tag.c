@@ -36,7 +36,8 @@ static bool relabel(WheelName *name, const char *label, GError **error)
 
     if (!normal) {
         return fail(error, STATUS_USAGE,
-                    "'%s' is not a version; a label holds letters and digits, parted by dots", version);
+                    "'%s' is not a version; a label holds letters and digits, parted by dots",
+                    version);
     }
     replace_text(&name->version, normal);
     replace_text(&name->project, project_normalize(name->project, '_'));
@@ -98,7 +99,8 @@ static void add_info(Draft *draft, const char *file, const char *text)
 static bool add_metadata(Draft *draft, const WheelName *name, const Tag *tag, GError **error)
 {
     g_autofree char *metadata = contents_info(draft->from->zip, "METADATA", NULL, error);
-    g_autofree char *wheel = metadata ? contents_info(draft->from->zip, "WHEEL", NULL, error) : NULL;
+    g_autofree char *wheel =
+        metadata ? contents_info(draft->from->zip, "WHEEL", NULL, error) : NULL;
     g_auto(GStrv) tags = wheel_name_tags(name);
 
     if (!wheel) {
@@ -124,7 +126,8 @@ static void add_listing(Draft *draft)
     char *name = g_strconcat(draft->stem, ".dist-info/RECORD", NULL);
 
     listing_add(draft->listing, name, NULL, 0);
-    ZipItem item = {.name = name, .size = draft->listing->len, .text = g_strdup(draft->listing->str)};
+    ZipItem item = {
+        .name = name, .size = draft->listing->len, .text = g_strdup(draft->listing->str)};
     g_array_append_val(draft->items, item);
 }
 

@@ -56,7 +56,8 @@ void targets_to_json(const Targets *targets, json_t *object)
     for (guint i = 0; i < targets->len; i++) {
         Arch code = target_at(targets, i);
         g_autofree char *text = arch_format((Arch){code.sm, code.suffix, false});
-        json_array_append_new(json_object_get(object, code.ptx ? "ptx" : "sass"), json_string(text));
+        json_array_append_new(json_object_get(object, code.ptx ? "ptx" : "sass"),
+                              json_string(text));
     }
 }
 
@@ -77,7 +78,8 @@ void targets_add_all(Targets *targets, const Targets *more)
 
 bool targets_have(const Targets *targets, Arch code)
 {
-    return targets->len > 0 && bsearch(&code, targets->data, targets->len, sizeof code, compare_code);
+    return targets->len > 0 &&
+           bsearch(&code, targets->data, targets->len, sizeof code, compare_code);
 }
 
 Targets *targets_minus(const Targets *a, const Targets *b)
@@ -118,7 +120,8 @@ char *targets_describe(const Targets *targets)
     for (guint i = 0; i < targets->len; i++) {
         Arch code = target_at(targets, i);
         g_autofree char *number = arch_number(code);
-        g_string_append_printf(text, "%s%s_%s", i > 0 ? ", " : "", code.ptx ? "compute" : "sm", number);
+        g_string_append_printf(text, "%s%s_%s", i > 0 ? ", " : "", code.ptx ? "compute" : "sm",
+                               number);
     }
     return g_string_free(text, FALSE);
 }

@@ -136,7 +136,8 @@ static bool fail_stream(const ZipStream *stream, const char *reason, GError **er
 {
     g_autofree char *name = g_strescape(stream->status.name, NULL);
 
-    return fail(error, STATUS_REJECTED, "%s: cannot unpack %s: %s", stream->zip->path, name, reason);
+    return fail(error, STATUS_REJECTED, "%s: cannot unpack %s: %s", stream->zip->path, name,
+                reason);
 }
 
 ZipStream *zip_stream_open(const ZipFile *zip, guint index, GError **error)
@@ -147,7 +148,8 @@ ZipStream *zip_stream_open(const ZipFile *zip, guint index, GError **error)
     stream->status.name = "";
     zip_stat_index(zip->archive, index, 0, &stream->status);
     isal_inflate_init(&stream->inflater);
-    stream->file = zip_fopen_index(zip->archive, index, is_deflated(stream) ? ZIP_FL_COMPRESSED : 0);
+    stream->file =
+        zip_fopen_index(zip->archive, index, is_deflated(stream) ? ZIP_FL_COMPRESSED : 0);
     if (!stream->file) {
         fail_stream(stream, zip_strerror(zip->archive), error);
         return NULL;
