@@ -44,7 +44,9 @@ def reference(
     if alibi_slopes is not None:
         scores = scores - alibi_slopes.double()[:, None, None] * ahead.abs()
     if window_size:
-        scores = scores.masked_fill((ahead < -window_size[0]) | (ahead > window_size[1]), -torch.inf)
+        scores = scores.masked_fill(
+            (ahead < -window_size[0]) | (ahead > window_size[1]), -torch.inf
+        )
     if causal:
         scores = scores.masked_fill(ahead > 0, -torch.inf)
     return torch.einsum("bhqk,bkhd->bqhd", scores.softmax(-1), v)

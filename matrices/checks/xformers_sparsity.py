@@ -1,4 +1,4 @@
-"""Holds the 2:4 sparsity kernels of xformers against the same selections and products in float64."""
+"""Holds the 2:4 sparsity kernels of xformers against selections and products in float64."""
 
 from __future__ import annotations
 
@@ -71,9 +71,7 @@ def product_on_ampere(dtype: str) -> None:
     close(ops._sparse24_gemm(packed, b, pattern), a.double() * mask @ b.double(), relative=1e-2)
 
 
-@check(
-    kernels=["device_kernel<*SparseCompressor*", "device_kernel<*GemmUniversal*"], gpus="9.0"
-)
+@check(kernels=["device_kernel<*SparseCompressor*", "device_kernel<*GemmUniversal*"], gpus="9.0")
 def float8_product_on_hopper() -> None:
     dense = distinct("float32", 512, 256)
     a = (dense * two_largest(dense)).float().to(torch.float8_e4m3fn)

@@ -30,6 +30,7 @@ def devices() -> list[dict[str, Any]]:
 
 def use(index: int) -> None:
     """Also proves that the profiler works here, so that its silence means something later."""
+    warnings.filterwarnings("ignore", message=".*Profiler clears events")
     try:
         torch.cuda.set_device(index)
         with witness() as launched:
