@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "os/fs.h"
 #include "toolchain/given.h"
+#include "toolchain/inspect.h"
 #include "toolchain/needs.h"
 #include "toolchain/python.h"
 #include "toolchain/uv.h"
