@@ -1,0 +1,11 @@
+# Small programs through which tests run one stage alone, without compiling a wheel.
+DRIVERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/drivers/*.c))
+unit-tests: $(DRIVERS)
+
+$(BUILD)/tests/drivers/%: tests/drivers/%.c $(BUILD)/libwheelmatrix.a
+	@mkdir -p $(@D)
+	@$(CC) $(compile_flags) $(WARNINGS) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
+
+.PHONY: test-slurm
+test-slurm: all test-tools
+	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_slurm.py

@@ -1,0 +1,155 @@
+"""Patches as the real git and diff write them, and as editors then save them."""
+
+import os
+import random
+import shutil
+import subprocess
+
+import pytest
+from support.repository import commit, git
+from support.stage import Sources, read_files, write_files
+
+LONG = "".join(f"line {number}\n" for number in range(40))
+BEFORE = {
+    "setup.py": LONG,
+    "csrc/é x.cu": "a\n\nb",
+    "windows.txt": "one\r\ntwo\r\n",
+    "gone.txt": "gone\n",
+    "old name.h": LONG.replace("line", "header"),
+}
+AFTER = {
+    "setup.py": LONG.replace("line 5\n", "").replace("line 30\n", "thirty\nand more\n"),
+    "csrc/é x.cu": "a\n\nc\n",
+    "windows.txt": "one\r\n2\r\n",
+    "new/file.txt": "new\n",
+    "new name.h": BEFORE["old name.h"].replace("header 7\n", "seven\n"),
+    "copy.py": LONG + "copied\n",
+}
+
+
+def diff(folder, *arguments):
+    return subprocess.run(["diff", *arguments], cwd=folder, stdout=subprocess.PIPE).stdout
+
+
+@pytest.fixture(scope="module")
+def written(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("patches")
+    repository = folder / "repository"
+    commit(repository, BEFORE)
+    git(repository, "rm", "-qr", ".")
+    commit(repository, AFTER)
+    write_files(folder / "pkg.orig", BEFORE)
+    write_files(folder / "pkg", AFTER)
+    return {
+        "git": git(repository, "diff", "-C", "HEAD~", text=False),
+        "no-prefix": git(repository, "diff", "--no-prefix", "HEAD~", text=False),
+        "no-context": git(repository, "diff", "-U0", "HEAD~", text=False),
+        "mail": git(repository, "format-patch", "-1", "--stdout", text=False),
+        "diff": diff(folder, "-ruN", "pkg.orig", "pkg"),
+        "absolute": diff(folder, "-ruN", folder / "pkg.orig", folder / "pkg"),
+    }
+
+
+@pytest.fixture
+def project(tmp_path):
+    return {"path": write_files(tmp_path / "project", BEFORE)}
+
+
+def saved(folder, data):
+    return [write_files(folder, {"change.patch": data}) / "change.patch"]
+
+
+@pytest.mark.parametrize("form", ["git", "no-prefix", "no-context", "mail", "diff", "absolute"])
+def test_each_form_gives_the_same_tree(tmp_path, project, written, form):
+    sources, data = Sources(tmp_path), written[form]
+    clean = sources.prepare(project, saved(tmp_path, data))
+    assert clean.files == AFTER
+
+    windows = b"\xef\xbb\xbf" + data.replace(b"\n", b"\r\n")
+    again = sources.prepare(project, saved(tmp_path, windows))
+    assert again.files == AFTER and again.patches == clean.patches
+
+    trimmed = b"\n".join(line.rstrip() for line in data.split(b"\n"))
+    assert sources.prepare(project, saved(tmp_path, trimmed)).files == AFTER
+    assert read_files(project["path"]) == BEFORE
+
+
+def test_a_file_beside_its_original(tmp_path, project):
+    copy = write_files(tmp_path / "pkg-1.0", {"setup.py.orig": LONG, "setup.py": AFTER["setup.py"]})
+    for folder, top in [(copy, ""), (copy, "./"), (tmp_path, "pkg-1.0/")]:
+        data = diff(folder, "-u", f"{top}setup.py.orig", f"{top}setup.py")
+        result = Sources(tmp_path).prepare(project, saved(tmp_path, data))
+        assert result.files == {**BEFORE, "setup.py": AFTER["setup.py"]}
+        shutil.rmtree(result.tree)
+
+
+def test_modes_empty_files_and_a_series_of_commits(tmp_path, project):
+    repository = tmp_path / "repository"
+    commit(repository, BEFORE)
+    (repository / "setup.py").chmod(0o755)
+    git(repository, "mv", "gone.txt", "moved.txt")
+    commit(repository, {"empty": ""})
+    commit(repository, {"setup.py": "replaced\n"})
+    data = git(repository, "format-patch", "-2", "--stdout", text=False)
+
+    result = Sources(tmp_path).prepare(project, saved(tmp_path, data))
+    assert result.files["empty"] == "" and result.files["moved.txt"] == "gone\n"
+    assert result.files["setup.py"] == "replaced\n" and "gone.txt" not in result.files
+    assert os.access(result.tree / "setup.py", os.X_OK)
+
+
+def test_random_edits_apply_after_the_file_has_grown(tmp_path):
+    chance = random.Random(1)
+    before, after = {}, {}
+    for name in map(str, range(200)):
+        lines = [f"{number}\n" for number in range(chance.randint(8, 60))]
+        edits = (chance.choices([line, "", "x\n" + line, "\n"], [20, 1, 1, 1])[0] for line in lines)
+        before[name], after[name] = "".join(lines), "".join(edits)
+    write_files(tmp_path / "a", before)
+    write_files(tmp_path / "b", after)
+    grown = {name: "grown\n" * chance.randint(0, 30) for name in before}
+    source = {"path": write_files(tmp_path / "c", {n: grown[n] + before[n] for n in before})}
+
+    result = Sources(tmp_path).prepare(source, saved(tmp_path, diff(tmp_path, "-ru", "a", "b")))
+    assert result.files == {name: grown[name] + after[name] for name in before}
+
+
+def test_replacements_placeholders_and_conditions(tmp_path, project):
+    patches = [
+        {"path": "windows.txt", "replace": "one\ntwo", "with": "{arch_numbers}\n{cuda} {x} \\1"},
+        {"path": "old name.h", "replace": "header", "with": "h", "when": {"torch": ">=2.9"}},
+        {"path": "setup.py", "replace": "absent", "with": "", "when": {"torch": ">=2.12"}},
+    ]
+    result = Sources(tmp_path).prepare(project, patches)
+    assert result.files["windows.txt"] == "80;90a\r\n13.0 {x} \\1\r\n"
+    assert result.files["old name.h"] == LONG.replace("line", "h")
+    assert len(result.patches) == 2
+
+    patches[2].pop("when")
+    said = Sources(tmp_path / "tree1").refusal(project, patches)
+    assert "matrix.yml:1:" in said and "setup.py does not hold 'absent'" in said
+
+
+def creation(name):
+    return f"--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+x\n"
+
+
+@pytest.mark.parametrize(
+    ("data", "reason"),
+    [
+        ("--- a/setup.py\n+++ b/setup.py\n@@ -3 +3 @@\n-no\n+x\n", ":3: hunk 1 of setup.py"),
+        ("--- a/sub/setup.py\n+++ b/sub/setup.py\n@@ -1 +1 @@\n-line 0\n+x\n", "no file sub/setup"),
+        ("--- a/setup.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-line 0\n", "more than the patch deletes"),
+        (creation("setup.py"), "already has setup.py"),
+        (creation("../escaped"), "leads outside"),
+        (creation("link/escaped"), "through the link"),
+        (creation("link"), "is a link"),
+        (creation("x").encode("utf-16"), "UTF-16"),
+    ],
+    ids=lambda value: value if len(value) < 30 else "",
+)
+def test_a_bad_patch_is_named_with_its_cause(tmp_path, project, data, reason):
+    (project["path"] / "link").symlink_to("../escaped")
+    said = Sources(tmp_path).refusal(project, saved(tmp_path, data))
+    assert "change.patch:" in said and reason in said
+    assert not (tmp_path / "escaped").exists()

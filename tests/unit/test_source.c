@@ -1,0 +1,175 @@
+#include "base/http.h"
+#include "source/address.h"
+#include "source/diff.h"
+#include "source/fetch.h"
+#include "source/pypi.h"
+
+#define HEAD "--- a/f\n+++ b/f\n"
+#define EDIT HEAD "@@ -1,3 +1,3 @@\n a\n-b\n+B\n c\n"
+#define BOM BYTE_ORDER_MARK
+
+/* The patched content, or "!" and the message. */
+static char *patched(const char *patch, const char *before)
+{
+    g_autoptr(GString) text = g_string_new(patch);
+    g_autoptr(GString) content = g_string_new(before);
+    g_autoptr(GError) error = NULL;
+
+    diff_normalise(text);
+    g_autoptr(GPtrArray) files = diff_parse(text, &error);
+    g_autoptr(GString) after = files ? diff_apply(files->pdata[0], "f", content, &error) : NULL;
+    return after ? g_strdup(after->str) : g_strconcat("!", error->message, NULL);
+}
+
+static void test_hunks(void)
+{
+    const char *cases[][3] = {
+        {EDIT, "a\nb\nc\n", "a\nB\nc\n"},
+        {EDIT, "x\ny\na\nb\nc\nz\n", "x\ny\na\nB\nc\nz\n"},
+        {HEAD "@@ -900,3 +900,3 @@\n a\n-b\n+B\n c\n", "a\nb\nc\n", "a\nB\nc\n"},
+        /* The second hunk has moved as far as the first, although a twin is nearer. */
+        {HEAD "@@ -1 +1 @@\n-a\n+A\n@@ -4 +4 @@\n-t\n+T\n", "0\n0\na\nt\n2\nt\n",
+         "0\n0\nA\nt\n2\nT\n"},
+        {EDIT, "a\r\nb\r\nc\r\n", "a\r\nB\r\nc\r\n"},
+        {HEAD "@@ -1,2 +1,2 @@\n a\r\n-b\r\n+B\r\n", "a\r\nb\r\n", "a\r\nB\r\n"},
+        {HEAD "@@ -1,2 +1,2 @@\n a\r\n-b\r\n+B\r\n", "a\nb\n", "a\nB\n"},
+        {HEAD "@@ -1 +1 @@\n-a\r\n+a\n", "a\r\n", "a\n"},
+        {BOM "--- a/f\r\n+++ b/f\r\n@@ -1,2 +1,2 @@\r\n a\r\n-b\r\n+B\r\n", "a\nb\n", "a\nB\n"},
+        {HEAD "@@ -1 +1,2 @@\n+z\n a\n", BOM "a\n", BOM "z\na\n"},
+        {HEAD "@@ -1 +1 @@\n-" BOM "a\n+" BOM "A\n", BOM "a\n", BOM "A\n"},
+        {EDIT, "a \nb\nc\t\n", "a \nB\nc\t\n"},
+        {HEAD "@@ -1,3 +1,3 @@\n a\n\n-b\n+B\n", "a\n\nb\n", "a\n\nB\n"},
+        {HEAD "@@ -1,3 +1,3 @@\n-a\n+A\n b\n", "a\nb\n\n", "A\nb\n\n"},
+        {HEAD "@@ -1 +1 @@\n-a\n+A", "a\n", "A\n"},
+        {HEAD "@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+A\n", "a", "A\n"},
+        {HEAD "@@ -1 +1 @@\n-a\n+A\n\\ No newline at end of file\n", "a\n", "A"},
+        {HEAD "@@ -1 +1,2 @@\n a\n+b\n", "a", "a\nb\n"},
+        {HEAD "@@ -1,0 +2 @@\n+x\n", "a\nb\n", "a\nx\nb\n"},
+        {HEAD "@@ -1,2 +1,2 @@\n--- x\n+++ y\n c\n", "-- x\nc\n", "++ y\nc\n"},
+        {HEAD "@@ -1 +1 @@\n-caf\xe9\n+th\xe9\n", "caf\xe9\n", "th\xe9\n"},
+        {"From 1 Mon\nSubject: x\n\n--- said\n---\n f | 2\n\n" EDIT "-- \n2.39\n", "a\nb\nc\n",
+         "a\nB\nc\n"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *after = patched(cases[i][0], cases[i][1]);
+        g_assert_cmpstr(after, ==, cases[i][2]);
+    }
+}
+
+static void test_faults(void)
+{
+    const char *cases[][3] = {
+        {EDIT, "a\nx\nc\n", "!3: hunk 1 of f (at line 1) matches nothing"},
+        {EDIT, "", "!3: hunk 1 *matches nothing"},
+        {EDIT, "  a\n  b\n  c\n", "!3: hunk 1 *matches nothing"},
+        {EDIT, "a\nB\nc\n", "!*have this change already*"},
+        {EDIT "@@ -9 +9 @@\n-q\n+Q\n", "a\nb\nc\n", "!8: hunk 2 of f (at line 9) matches nothing"},
+        {HEAD "@@ -2 +2 @@\n-a\n+A\n", "a\nx\na\n", "!*fits two places*"},
+        {HEAD "@@ -7,0 +8 @@\n+x\n", "a\n", "!*outside the file"},
+        {EDIT "+forgotten\n", "a\nb\nc\n", "!3: the hunk does not have the 3 old and 3 new*"},
+        {HEAD "@@ -1,3 +1,3 @@\n a\n-b\n", "a\nb\nc\n", "!3: the hunk does not have*"},
+        {HEAD "@@ nonsense\n", "", "!3: this is not a hunk's header"},
+        {"@@ -1 +1 @@\n-a\n+A\n", "a\n", "!1: this hunk follows no*"},
+        {"", "", "!1: no unified diff*"},
+        {"1c1\n< a\n---\n> b\n", "a\n", "!1: no unified diff*"},
+        {"diff --git a/f b/f\nindex 1..2\nGIT binary patch\n", "", "!*binary file"},
+        {EDIT "Binary files a/g and b/g differ\n", "a\nb\nc\n", "!8: *binary file"},
+        {"diff --git a/f b/f\nnew file mode 120000\n", "", "!*link or a submodule"},
+        {"diff --git a/f b/f\nindex 1..2 100644\n", "", "!*no change after it"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *after = patched(cases[i][0], cases[i][1]);
+        if (!g_pattern_match_simple(cases[i][2], after)) {
+            g_assert_cmpstr(after, ==, cases[i][2]);
+        }
+    }
+}
+
+static void test_relative_addresses(void)
+{
+    const char *cases[][3] = {
+        {"https://h.test/o/r.git", "../s.git", "https://h.test/o/s.git"},
+        {"https://h.test/o/r/", "../../p/s", "https://h.test/p/s"},
+        {"https://h.test/o/r", "../../../../evil.test/s", "https://h.test/evil.test/s"},
+        {"https://h.test/r", "./s", "https://h.test/r/s"},
+        {"git@h.test:o/r.git", "../s.git", "git@h.test:o/s.git"},
+        {"/srv/a:b/r", "../s", "/srv/a:b/s"},
+        {"file:///srv/r", "../s", "file:///srv/s"},
+        {"/srv/r", "https://h.test/s", "https://h.test/s"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *address = address_resolve(cases[i][0], cases[i][1]);
+        g_assert_cmpstr(address, ==, cases[i][2]);
+    }
+}
+
+static void test_tokens(void)
+{
+    char *environment[] = {"WHEELMATRIX_GIT_TOKEN=own", "GITHUB_TOKEN=hub", "GH_TOKEN=", NULL};
+    const char *cases[][2] = {
+        {"https://h.test/other", "own"},      {"https://H.test:443/other", "own"},
+        {"http://h.test/r", NULL},            {"https://h.test:8443/r", NULL},
+        {"https://h.test@else.test/r", NULL}, {"https://github.com/o/r", "hub"},
+        {"http://github.com/o/r", NULL},      {"https://github.com.else.test/r", NULL},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_assert_cmpstr(address_token(cases[i][0], "https://h.test/r", environment), ==,
+                        cases[i][1]);
+    }
+}
+
+static void test_wanted_submodules(void)
+{
+    char *listed[] = {"./third/cutlass/", "a/inner", NULL};
+
+    g_assert_true(submodule_is_wanted(NULL, "any"));
+    g_assert_true(submodule_is_wanted(listed, "third/cutlass"));
+    g_assert_true(submodule_is_wanted(listed, "third/cutlass/nested"));
+    g_assert_true(submodule_is_wanted(listed, "a"));
+    g_assert_false(submodule_is_wanted(listed, "a/other"));
+    g_assert_false(submodule_is_wanted(listed, "third/cutlass2"));
+    g_assert_false(submodule_is_wanted(listed + 2, "a"));
+}
+
+static void test_index_page(void)
+{
+    const char *page = "<a href=\"/f/my_pkg-1.0-py3-none-any.whl#sha256=0\">x</a>\n"
+                       "<a href=\"/f/my_pkg-1.0.post1.tar.gz\">x</a>\n"
+                       "<A HREF='../../f/My_Pkg-1.0.tar.gz?a=1&amp;b=%2F#sha256=0'>x</a>\n"
+                       "<a href=\"https://files.test/my-pkg-2.0%2Bx.zip\">x</a>\n";
+    const char *cases[][2] = {
+        {"my.pkg==1.0", "https://h.test/f/My_Pkg-1.0.tar.gz?a=1&b=%2F"},
+        {"my-pkg == 2.0+x", "https://files.test/my-pkg-2.0%2Bx.zip"},
+        {"my-pkg==1", NULL},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *url =
+            pypi_find_on_page(page, "https://h.test/simple/my-pkg/", cases[i][0]);
+        g_assert_cmpstr(url, ==, cases[i][1]);
+    }
+}
+
+static void test_secrets(void)
+{
+    g_autofree char *shown = url_without_secrets("https://me:p@ss@h.test/a@b?token=1");
+
+    g_assert_cmpstr(shown, ==, "https://h.test/a@b");
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/source/hunks", test_hunks);
+    g_test_add_func("/source/faults", test_faults);
+    g_test_add_func("/source/relative-addresses", test_relative_addresses);
+    g_test_add_func("/source/tokens", test_tokens);
+    g_test_add_func("/source/wanted-submodules", test_wanted_submodules);
+    g_test_add_func("/source/index-page", test_index_page);
+    g_test_add_func("/source/secrets", test_secrets);
+    return g_test_run();
+}
