@@ -183,8 +183,11 @@ static bool set_body(Transfer *transfer, GError **error)
     curl_easy_setopt(transfer->curl, CURLOPT_READDATA, transfer);
     curl_easy_setopt(transfer->curl, CURLOPT_SEEKFUNCTION, rewind_body);
     curl_easy_setopt(transfer->curl, CURLOPT_SEEKDATA, transfer);
-    /* A server that ignores "Expect: 100-continue" would cost a second for each request. */
-    transfer->headers = curl_slist_append(transfer->headers, "Expect:");
+    /* A server that ignores "Expect: 100-continue" would cost a second for each request. S3 servers
+     * answer it, and libcurl 7 would sign the header that it has been told to leave out. */
+    if (!request->sigv4) {
+        transfer->headers = curl_slist_append(transfer->headers, "Expect:");
+    }
     return true;
 }
 

@@ -100,7 +100,9 @@ def test_a_bad_archive_leaves_nothing(tmp_path, data, reason):
 def test_archives_merge_and_never_write_through_a_link(tmp_path):
     first = tar(("a/lib/x", "1"), ("a/f", tarfile.SYMTYPE, "../kept"))
     link = ("b/g", tarfile.SYMTYPE, "../../../kept")
-    second = tar(("b/lib/y", "2"), ("b/z", tarfile.LNKTYPE, "b/lib/y"), ("b/f", "3"), link, ("b/g", "4"))
+    second = tar(
+        ("b/lib/y", "2"), ("b/z", tarfile.LNKTYPE, "b/lib/y"), ("b/f", "3"), link, ("b/g", "4")
+    )
     write_files(tmp_path, {"1": first, "2": second, "kept": "kept"})
     for name in "12":
         stage("unpack", tmp_path / name, tmp_path / "to", 1000)

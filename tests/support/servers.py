@@ -136,7 +136,9 @@ def seaweedfs(folder):
     (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
     argv = [program, "server", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3"]
     argv += ["-s3.config=s3.json", "-master.volumeSizeLimitMB=64", "-master.telemetry=false"]
-    argv += [f"{flag}={port}" for flag, port in ports.items()] + SEAWEED_EXTRA
+    argv += [f"{flag}={port}" for flag, port in ports.items()]
+    argv += ["-s3.port.iceberg=0", "-master.peers=none", "-volume.minFreeSpace=0"]
+    argv += ["-filer.localSocket=filer.sock", "-s3.localSocket=s3.sock"]
     env = {
         "AWS_ENDPOINT_URL_S3": f"http://127.0.0.1:{ports['-s3.port']}",
         "AWS_ACCESS_KEY_ID": keys["accessKey"],

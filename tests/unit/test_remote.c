@@ -43,8 +43,10 @@ static double seconds_spent(Exchange exchange)
 
 static void test_waste_is_bounded(void)
 {
-    const Exchange bad[] = {{EXCHANGE_FAILED, 0.5, 0}, {EXCHANGE_FAILED, 5, 0},
-                            {EXCHANGE_FAILED, 120, 0}, {EXCHANGE_MISSED, 4, 0},
+    const Exchange bad[] = {{EXCHANGE_FAILED, 0.5, 0},
+                            {EXCHANGE_FAILED, 5, 0},
+                            {EXCHANGE_FAILED, 120, 0},
+                            {EXCHANGE_MISSED, 4, 0},
                             {EXCHANGE_MOVED, 60, 1000}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(bad); i++) {

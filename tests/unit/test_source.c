@@ -110,10 +110,14 @@ static void test_tokens(void)
 {
     char *environment[] = {"WHEELMATRIX_GIT_TOKEN=own", "GITHUB_TOKEN=hub", "GH_TOKEN=", NULL};
     const char *cases[][2] = {
-        {"https://h.test/other", "own"},      {"https://H.test:443/other", "own"},
-        {"http://h.test/r", NULL},            {"https://h.test:8443/r", NULL},
-        {"https://h.test@else.test/r", NULL}, {"https://github.com/o/r", "hub"},
-        {"http://github.com/o/r", NULL},      {"https://github.com.else.test/r", NULL},
+        {"https://h.test/other", "own"},
+        {"https://H.test:443/other", "own"},
+        {"http://h.test/r", NULL},
+        {"https://h.test:8443/r", NULL},
+        {"https://h.test@else.test/r", NULL},
+        {"https://github.com/o/r", "hub"},
+        {"http://github.com/o/r", NULL},
+        {"https://github.com.else.test/r", NULL},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
