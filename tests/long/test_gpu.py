@@ -9,6 +9,7 @@ import subprocess
 import zipfile
 
 import pytest
+from support.downloads import downloads_file
 from support.program import DOWNLOADS, ROOT, wheelmatrix
 from support.tools import which
 
@@ -88,6 +89,7 @@ def write_matrix(folder, arch, patches):
 
 def run(command, folder, *, status, env=None):
     flags = ["--cache-dir", DOWNLOADS, *(["--python", PYTHON] if PYTHON else [])]
+    env = {**downloads_file(folder / "downloads.ini"), **(env or {})}
     result = wheelmatrix(command, "matrix.yml", *flags, status=status, cwd=folder, env=env)
     print(f"$ wheelmatrix {command} matrix.yml\n{result.output}exit {result.returncode}")
     return result.output
