@@ -1,6 +1,7 @@
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PACKAGES := glib-2.0 jansson libcrypto libzstd libgit2 libcurl yaml-0.1 libarchive libelf liblz4
+PACKAGES := glib-2.0 jansson libcrypto libzstd libgit2 libcurl yaml-0.1 libarchive libelf liblz4 \
+	libzip libisal
 # CI passes WERROR=-Werror. A newer compiler's new warning must not stop a user's build.
 WARNINGS = -Wall -Wextra $(WERROR)
 VERSION := $(shell sed -n 's/.*VERSION "\(.*\)"/\1/p' src/base/version.h)

@@ -8,6 +8,7 @@ import socket
 import subprocess
 import threading
 import time
+import urllib.request
 from types import SimpleNamespace
 
 from support import tools
@@ -145,7 +146,16 @@ def seaweedfs(folder):
         "AWS_SECRET_ACCESS_KEY": keys["secretKey"],
         "AWS_SESSION_TOKEN": "",
     }
-    with daemon(argv, folder / "log", lambda: listens(ports["-s3.port"])):
+
+    def ready():
+        """A write that comes before the volume server has joined is retried only much later."""
+        if not listens(ports["-s3.port"]):
+            return False
+        with urllib.request.urlopen(f"http://127.0.0.1:{ports['-master.port']}/dir/status") as page:
+            return f"127.0.0.1:{ports['-volume.port']}" in page.read().decode()
+
+    one_volume = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}  # each further one waits 15 s
+    with daemon(argv, folder / "log", ready, one_volume):
         master = f"-master=127.0.0.1:{ports['-master.port']}.{ports['-master.port.grpc']}"
         subprocess.run(
             [program, "shell", master],
