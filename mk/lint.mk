@@ -5,8 +5,8 @@ C_FILES = $(call files_named,src tests bench,*.[ch])
 SHELL_FILES = .ci/run $(call files_named,scripts tests bench .github,*.sh)
 TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(MAINS))
 
-.PHONY: lint format lint-tools lint-layout lint-python lint-shell lint-c
-lint: lint-layout lint-python lint-shell lint-c
+.PHONY: lint format lint-tools lint-layout lint-python lint-shell lint-c lint-symbols
+lint: lint-layout lint-python lint-shell lint-c lint-symbols
 
 lint-tools: $(TOOLS)/installed | $(MISSING_LIBRARIES)
 	@$(call need,clang-tidy,clang-tidy)
@@ -24,6 +24,10 @@ lint-shell: lint-tools
 	@shellcheck $(SHELL_FILES)
 
 lint-c: $(TIDY_MARKS)
+
+# From a static library, the linker silently takes the first of two functions of one name.
+lint-symbols: $(OBJECTS)
+	@$(CC) -r $^ -o $(BUILD)/all-symbols.o
 
 # The object stands for the file and its headers.
 $(BUILD)/tidy/%.ok: $(BUILD)/%.o .clang-tidy | lint-tools

@@ -11,7 +11,7 @@
 enum {
     GET_PATIENCE_SECONDS = 5,
     GET_SECONDS = 120,
-    PUT_PATIENCE_SECONDS = 15,
+    PUT_PATIENCE_SECONDS = 30,
     PUT_SECONDS = 600,
     PUT_ATTEMPTS = 3,
     UPLOADERS = 4,
@@ -129,7 +129,9 @@ static Exchange exchange_entry(Remote *remote, HttpRequest request, const Digest
     exchange.seconds = now() - start;
     exchange.bytes = file_size(reading ? request.to_file : request.body_file);
     g_mutex_lock(&remote->mutex);
-    allowance_charge(&traffic->allowance, &exchange, now());
+    if (reading || error) { /* nobody waits for an upload that is merely slow */
+        allowance_charge(&traffic->allowance, &exchange, now());
+    }
     g_mutex_unlock(&remote->mutex);
     if (job_continues(job, NULL) && (error || !may_try(remote, traffic))) {
         complain_once(remote, traffic, error ? error->message : "it answers too slowly");

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import threading
 import time
-import urllib.request
+from pathlib import Path
 from types import SimpleNamespace
 
 from support import tools
@@ -126,7 +126,7 @@ def nginx(folder):
 
 @contextlib.contextmanager
 def seaweedfs(folder):
-    """An S3 server that checks signatures, with one bucket."""
+    """An S3 server that checks signatures, with one bucket. Writes stall for its first 15 s."""
     program = tools.conda_program("weed", "seaweedfs")
     services = ("master", "volume", "filer", "s3")
     flags = [f"-{service}.port{kind}" for service in services for kind in ("", ".grpc")]
@@ -146,16 +146,7 @@ def seaweedfs(folder):
         "AWS_SECRET_ACCESS_KEY": keys["secretKey"],
         "AWS_SESSION_TOKEN": "",
     }
-
-    def ready():
-        """A write that comes before the volume server has joined is retried only much later."""
-        if not listens(ports["-s3.port"]):
-            return False
-        with urllib.request.urlopen(f"http://127.0.0.1:{ports['-master.port']}/dir/status") as page:
-            return f"127.0.0.1:{ports['-volume.port']}" in page.read().decode()
-
-    one_volume = {"WEED_MASTER_VOLUME_GROWTH_COPY_1": "1"}  # each further one waits 15 s
-    with daemon(argv, folder / "log", ready, one_volume):
+    with daemon(argv, folder / "log", lambda: listens(ports["-s3.port"])):
         master = f"-master=127.0.0.1:{ports['-master.port']}.{ports['-master.port.grpc']}"
         subprocess.run(
             [program, "shell", master],
@@ -165,3 +156,6 @@ def seaweedfs(folder):
             timeout=60,
         )
         yield SimpleNamespace(url="s3://wheels/cache", env=env)
+    for service in services:
+        port = ports[f"-{service}.port.grpc"]
+        Path(f"/tmp/seaweedfs-{service}-grpc-{port}.sock").unlink(missing_ok=True)
