@@ -30,7 +30,8 @@ test: all unit-tests test-tools
 	@BUILD=$(BUILD) $(with_tools) pytest $(TESTS)
 
 demo: all $(TOOLS)/bin/pip
-	@scripts/demo.sh $(BUILD)
+	$(BUILD)/wheelmatrix build matrices/tinyattn.yml --out wheelhouse
+	@$(TOOLS)/bin/python scripts/demo_install.py wheelhouse $(BUILD)/demo
 
 dist: $(PROGRAMS) $(BUILD)/uv
 	@$(call need,patchelf,patchelf)
