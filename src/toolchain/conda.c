@@ -85,7 +85,6 @@ bool conda_create(const Supply *supply, const char *prefix, const char *const *s
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(GStrv) environment = supply_environment();
     environment = g_environ_setenv(environment, "MAMBA_ROOT_PREFIX", root, FALSE);
-    environment = g_environ_setenv(environment, "MAMBA_REGISTER_ENVS", "false", FALSE);
     Command command = {.argv = (const char *const *)argv, .environment = environment};
     if (!job_run(supply->job, &command, NULL, error)) {
         return false;
