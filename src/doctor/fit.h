@@ -7,6 +7,7 @@
  *   "glibc", "glibcxx"  the oldest that will do
  *   "torch"             "2.11": the series that it was built against
  *   "torch_or_later"    true when it uses torch's stable ABI alone
+ *   "torch_requirement" what METADATA asks of torch: "==2.11.*", or "" for any version
  *   "cxx11_abi"         the flag that torch must have
  *   "cuda"              "13.0", or "13" where only the major version is known
  *   "sass", "ptx"       targets, as in ["8.0", "9.0a"]

@@ -5,7 +5,7 @@
 
 GArray *wheel_device_targets(const char *wheel, GError **error)
 {
-    g_autoptr(Inventory) inventory = inventory_take(wheel, false, error);
+    g_autoptr(Inventory) inventory = inventory_take(wheel, READ_TARGETS, error);
 
     return inventory ? inventory_targets(inventory) : NULL;
 }
@@ -26,7 +26,7 @@ static int compare_kernels(const void *a, const void *b)
 
 GPtrArray *wheel_kernels(const char *wheel, GError **error)
 {
-    g_autoptr(Inventory) inventory = inventory_take(wheel, true, error);
+    g_autoptr(Inventory) inventory = inventory_take(wheel, READ_KERNELS, error);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
 
     if (!inventory) {

@@ -55,12 +55,13 @@ static void units_free(void *data)
     g_free(units);
 }
 
-DeviceCode *device_code_new(bool list_kernels)
+DeviceCode *device_code_new(ReadDepth depth)
 {
     DeviceCode *code = g_new0(DeviceCode, 1);
 
     code->units = g_ptr_array_new_with_free_func(units_free);
-    if (list_kernels) {
+    code->depth = depth;
+    if (depth == READ_KERNELS) {
         code->kernels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     }
     return code;
@@ -265,7 +266,7 @@ bool device_code_read(DeviceCode *code, const FatbinSection *section, GError **e
     guint64 end = section->offset + section->size;
     guint64 offset = section->offset;
 
-    while ((offset = skip_padding(section->file, offset, end)) < end) {
+    while (code->depth != READ_SYMBOLS && (offset = skip_padding(section->file, offset, end)) < end) {
         g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
         ContainerHeader header;
         if (!os_read_at(section->file, &header, sizeof header, (gint64)offset) ||

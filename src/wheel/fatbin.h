@@ -5,6 +5,9 @@
 
 #include <stdio.h>
 
+/* PTX ISA 7.x came with CUDA 11, 8.x with CUDA 12 and 9.x with CUDA 13. */
+#define CUDA_MAJOR_OVER_ISA 4
+
 typedef enum {
     UNIT_CODE,
     UNIT_EMPTY,       /* no kernel: a device link's stub, or a .cu file of host code */
@@ -19,15 +22,22 @@ typedef struct {
     char *kernel; /* the symbol of one of their kernels, or NULL */
 } Units;
 
+typedef enum {
+    READ_SYMBOLS, /* no device code */
+    READ_TARGETS, /* little more than its headers */
+    READ_KERNELS, /* all of it */
+} ReadDepth;
+
 typedef struct {
+    ReadDepth depth;
     GPtrArray *units; /* Units */
     int ptx_isa;      /* the newest, as 87 for 8.7; 0 without PTX */
     int toolkit;      /* the newest CUDA that a sampled cubin names, as 128; or 0 */
     bool zstd;
-    GHashTable *kernels; /* the set of all kernel symbols, where they were asked for */
+    GHashTable *kernels; /* the set of all kernel symbols, with READ_KERNELS */
 } DeviceCode;
 
-DeviceCode *device_code_new(bool list_kernels);
+DeviceCode *device_code_new(ReadDepth depth);
 void device_code_free(DeviceCode *code);
 
 typedef struct {
@@ -36,7 +46,7 @@ typedef struct {
     bool relocatable;
 } FatbinSection;
 
-/* Adds a section's containers. Unless kernels are listed, it reads little more than headers. */
+/* Adds a section's containers. */
 bool device_code_read(DeviceCode *code, const FatbinSection *section, GError **error);
 /* What the driver can load for these units. A device link leaves its PTX with its inputs. */
 Targets *device_code_loadable(const DeviceCode *code, const Units *units);

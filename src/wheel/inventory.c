@@ -10,7 +10,7 @@
 
 typedef struct {
     const char *wheel;
-    bool list_kernels;
+    ReadDepth depth;
     GPtrArray *queue; /* Member, the largest first */
     gint next;        /* atomic */
 } Survey;
@@ -53,7 +53,7 @@ static void *work(void *data)
         Member *member = survey->queue->pdata[next];
         g_autoptr(FILE) copy = NULL;
         if (unpack(zip, member->index, &member->sha256, &copy, &error) && copy) {
-            member->library = library_read(copy, member->entry.name, survey->list_kernels);
+            member->library = library_read(copy, member->entry.name, survey->depth);
         }
     }
     return error;
@@ -67,10 +67,10 @@ static int larger_first(const void *a, const void *b)
     return (left < right) - (left > right);
 }
 
-static bool survey_members(const Inventory *inventory, bool list_kernels, GError **error)
+static bool survey_members(const Inventory *inventory, ReadDepth depth, GError **error)
 {
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    Survey survey = {zipfile_path(inventory->zip), list_kernels, queue, 0};
+    Survey survey = {zipfile_path(inventory->zip), depth, queue, 0};
     GThread *workers[WORKER_LIMIT];
     int cores = os_available_cores("/");
     int count = CLAMP(cores, 1, WORKER_LIMIT);
@@ -98,7 +98,7 @@ static void member_clear(void *data)
     g_clear_pointer(&((Member *)data)->library, library_free);
 }
 
-Inventory *inventory_take(const char *wheel, bool list_kernels, GError **error)
+Inventory *inventory_take(const char *wheel, ReadDepth depth, GError **error)
 {
     ZipFile *zip = zipfile_open(wheel, error);
 
@@ -114,7 +114,7 @@ Inventory *inventory_take(const char *wheel, bool list_kernels, GError **error)
             g_array_append_val(inventory->members, member);
         }
     }
-    if (!survey_members(inventory, list_kernels, error)) {
+    if (!survey_members(inventory, depth, error)) {
         return NULL;
     }
     for (guint i = 0; i < inventory->members->len; i++) {

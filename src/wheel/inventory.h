@@ -19,7 +19,7 @@ typedef struct {
 } Inventory;
 
 /* Uses several cores. Each holds the library at hand in a temporary file, not in memory. */
-Inventory *inventory_take(const char *wheel, bool list_kernels, GError **error);
+Inventory *inventory_take(const char *wheel, ReadDepth depth, GError **error);
 void inventory_free(Inventory *inventory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 

@@ -5,9 +5,6 @@
 #include "wheel/elf.h"
 #include "wheel/pe.h"
 
-/* PTX ISA 7.x came with CUDA 11, 8.x with CUDA 12 and 9.x with CUDA 13. */
-#define CUDA_MAJOR_OVER_ISA 4
-
 bool library_has_magic(const void *start, size_t size)
 {
     return size >= SELFMAG && (memcmp(start, ELFMAG, SELFMAG) == 0 || memcmp(start, "MZ", 2) == 0);
@@ -22,7 +19,7 @@ static void version_need_free(void *data)
     g_free(need);
 }
 
-Library *library_read(FILE *file, const char *path, bool list_kernels)
+Library *library_read(FILE *file, const char *path, ReadDepth depth)
 {
     char start[SELFMAG];
     bool elf = os_read_at(file, start, SELFMAG, 0) && memcmp(start, ELFMAG, SELFMAG) == 0;
@@ -43,7 +40,7 @@ Library *library_read(FILE *file, const char *path, bool list_kernels)
         .torch_imports = g_ptr_array_new_with_free_func(g_free),
         .torch_exports = g_ptr_array_new_with_free_func(g_free),
         .python_imports = g_ptr_array_new_with_free_func(g_free),
-        .device = device_code_new(list_kernels),
+        .device = device_code_new(depth),
     };
     if (!(elf ? elf_read(file, library, &error) : pe_read(file, library, &error))) {
         library->damage = g_strdup(error->message);

@@ -30,7 +30,7 @@ typedef struct {
 /* Whether a file that begins like this may be a library. */
 bool library_has_magic(const void *start, size_t size);
 /* NULL when the file is neither ELF nor PE. */
-Library *library_read(FILE *file, const char *path, bool list_kernels);
+Library *library_read(FILE *file, const char *path, ReadDepth depth);
 void library_free(Library *library);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Library, library_free)
 

@@ -218,7 +218,7 @@ char *wheel_tag(const char *wheel, const Tag *tag, const char *folder, const Job
                 GError **error)
 {
     g_autoptr(WheelName) name = wheel_name_parse(wheel, error);
-    g_autoptr(Inventory) from = name ? inventory_take(wheel, false, error) : NULL;
+    g_autoptr(Inventory) from = name ? inventory_take(wheel, READ_TARGETS, error) : NULL;
 
     if (!from || !relabel(name, tag->label ? tag->label : "", error)) {
         return NULL;

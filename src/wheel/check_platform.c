@@ -1,0 +1,135 @@
+#include "wheel/checks.h"
+
+#include "base/text.h"
+#include "wheel/rpath.h"
+
+static char *library_os(const Library *library)
+{
+    return g_strconcat(library->format == LIBRARY_ELF ? "linux-" : "windows-", library->cpu, NULL);
+}
+
+static bool fits_tag(const Evidence *evidence, const Library *library)
+{
+    g_autofree char *os = library_os(library);
+
+    return g_str_equal(os, evidence->os);
+}
+
+static bool any_fits_tag(const Evidence *evidence)
+{
+    for (guint i = 0; i < evidence->libraries->len; i++) {
+        if (fits_tag(evidence, evidence->libraries->pdata[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool is_extension(const Library *library)
+{
+    return library->python_imports->len > 0 || library->torch_imports->len > 0 ||
+           library_has_kernels(library);
+}
+
+/* A helper for another platform, beside sound libraries, harms nobody. */
+static void check_cpu(const Evidence *evidence, const Library *library, Findings *findings)
+{
+    g_autofree char *os = library_os(library);
+    bool known = g_regex_match_simple("^(any|(linux|windows)-(x86_64|aarch64|i686|ppc64le))$",
+                                      evidence->os, 0, 0);
+
+    if (known && !fits_tag(evidence, library)) {
+        findings_add(findings, is_extension(library) || !any_fits_tag(evidence) ? FAULT : NOTE,
+                     "platform", "it is tagged %s, but %s is for %s", evidence->name->platform,
+                     library->path, os);
+    }
+}
+
+static void check_floors(const Evidence *evidence, const Library *library, const char *glibc,
+                         const char *promise, Findings *findings)
+{
+    g_autofree char *excess = manylinux_excess(evidence->rules, evidence->libraries, library, glibc);
+
+    if (excess) {
+        findings_add(findings, FAULT, "floor", "%s needs %s, more than the glibc %s systems that %s",
+                     library->path, excess, glibc, promise);
+    }
+}
+
+/* In others' wheels, a library without kernels is often an optional plug-in. */
+static void check_needed(const Evidence *evidence, const Library *library, bool promised,
+                         Findings *findings)
+{
+    g_autoptr(GString) unmet = g_string_new(NULL);
+
+    for (guint i = 0; i < library->needed->len; i++) {
+        const char *needed = library->needed->pdata[i];
+        if (!manylinux_supplies(evidence->rules, evidence->libraries, needed)) {
+            g_string_append_printf(unmet, "%s%s", unmet->len > 0 ? ", " : "", needed);
+        }
+    }
+    if (unmet->len > 0) {
+        bool essential = evidence->record || library_has_kernels(library);
+        findings_add(findings, promised && essential ? FAULT : NOTE, "needed-library",
+                     "%s needs %s, which neither the wheel, torch, CUDA nor every manylinux system has",
+                     library->path, unmet->str);
+    }
+}
+
+static void check_elf(const Evidence *evidence, const Library *library, Findings *findings)
+{
+    g_autofree char *tagged = wheel_name_glibc(evidence->name);
+    const char *asked = json_text(evidence->record, "glibc");
+    const char *rpath = rpath_find_absolute(library);
+
+    if (tagged) {
+        check_floors(evidence, library, tagged, "its tag promises", findings);
+    }
+    if (asked && (!tagged || version_compare(asked, tagged) < 0)) {
+        check_floors(evidence, library, asked, "the recipe asks for", findings);
+    }
+    check_needed(evidence, library, tagged || asked, findings);
+    if (rpath) {
+        findings_add(findings, evidence->record ? FAULT : NOTE, "rpath",
+                     "%s looks for libraries in %s, a folder of the machine that built it",
+                     library->path, rpath);
+    }
+}
+
+/* Microsoft ships its debug runtime with Visual Studio alone. */
+static void check_pe(const Library *library, Findings *findings)
+{
+    for (guint i = 0; i < library->needed->len; i++) {
+        const char *needed = library->needed->pdata[i];
+        if (g_regex_match_simple("(?i)^(ucrtbase|(msvcp|vcruntime|vcomp)[\\d_]+)d\\.dll$", needed,
+                                 G_REGEX_RAW, 0)) {
+            findings_add(findings, is_extension(library) ? FAULT : NOTE, "needed-library",
+                         "%s needs %s, a debug runtime that users do not have", library->path, needed);
+        }
+    }
+}
+
+void check_platform(const Evidence *evidence, Findings *findings)
+{
+    const char *glibc = manylinux_floor(evidence->libraries, "GLIBC");
+
+    for (guint i = 0; i < evidence->libraries->len; i++) {
+        const Library *library = evidence->libraries->pdata[i];
+        if (library->damage) {
+            findings_add(findings, FAULT, "damaged", "%s cannot be read: %s", library->path,
+                         library->damage);
+            continue;
+        }
+        check_cpu(evidence, library, findings);
+        if (library->format == LIBRARY_ELF) {
+            check_elf(evidence, library, findings);
+        } else {
+            check_pe(library, findings);
+        }
+    }
+    if (glibc && g_str_has_prefix(evidence->name->platform, "linux_")) {
+        findings_add(findings, NOTE, "floor",
+                     "it needs glibc %s, but the tag %s lets it install on older systems", glibc,
+                     evidence->name->platform);
+    }
+}

@@ -1,0 +1,130 @@
+#include "wheel/evidence.h"
+
+#include "base/files.h"
+#include "wheel/contents.h"
+#include "wheel/metadata.h"
+#include "wheel/requirement.h"
+#include "wheel/symbol.h"
+
+static bool read_if_present(const Evidence *evidence, const char *file, char **text, GError **error)
+{
+    g_autofree char *member = g_strconcat(evidence->info_folder, "/", file, NULL);
+
+    if (zipfile_find(evidence->inventory->zip, member) < 0) {
+        return true;
+    }
+    *text = zipfile_read(evidence->inventory->zip, member, NULL, error);
+    return *text != NULL;
+}
+
+Evidence *evidence_gather(const char *wheel, GError **error)
+{
+    g_autoptr(Evidence) evidence = g_new0(Evidence, 1);
+
+    evidence->name = wheel_name_parse(wheel, error);
+    evidence->inventory = evidence->name ? inventory_take(wheel, READ_TARGETS, error) : NULL;
+    if (!evidence->inventory) {
+        return NULL;
+    }
+    evidence->label = label_parse(evidence->name->label);
+    evidence->os = wheel_name_os(evidence->name);
+    evidence->size = file_size(wheel);
+    evidence->libraries = evidence->inventory->libraries;
+    evidence->rules = manylinux_load();
+    evidence->info_folder = contents_info_folder(evidence->inventory->zip, error);
+    if (!evidence->info_folder ||
+        !read_if_present(evidence, "METADATA", &evidence->metadata, error) ||
+        !read_if_present(evidence, "WHEEL", &evidence->wheel_file, error) ||
+        !read_if_present(evidence, "RECORD", &evidence->listing, error) ||
+        !contents_record(evidence->inventory->zip, &evidence->record, error)) {
+        return NULL;
+    }
+    return g_steal_pointer(&evidence);
+}
+
+void evidence_free(Evidence *evidence)
+{
+    g_clear_pointer(&evidence->name, wheel_name_free);
+    g_clear_pointer(&evidence->label, label_free);
+    g_clear_pointer(&evidence->inventory, inventory_free);
+    g_free(evidence->os);
+    g_free(evidence->info_folder);
+    g_free(evidence->metadata);
+    g_free(evidence->wheel_file);
+    g_free(evidence->listing);
+    json_decref(evidence->record);
+    json_decref(evidence->rules);
+    g_free(evidence);
+}
+
+const char *evidence_cuda(const Evidence *evidence)
+{
+    const char *recorded = json_text(json_object_get(evidence->record, "cell"), "cuda");
+
+    return recorded ? recorded : evidence->label->cuda;
+}
+
+const char *evidence_torch(const Evidence *evidence)
+{
+    const char *exact = json_text(json_object_get(evidence->record, "tools"), "torch");
+    const char *planned = json_text(json_object_get(evidence->record, "cell"), "torch");
+
+    return exact ? exact : planned ? planned : evidence->label->torch;
+}
+
+CxxAbi evidence_claimed_abi(const Evidence *evidence)
+{
+    const json_t *recorded = json_object_get(evidence->record, "cxx11_abi");
+
+    if (!json_is_boolean(recorded)) {
+        return evidence->label->cxx_abi;
+    }
+    return json_is_true(recorded) ? CXX_ABI_CXX11 : CXX_ABI_OLD;
+}
+
+char *evidence_torch_specifier(const Evidence *evidence)
+{
+    g_auto(GStrv) lines =
+        metadata_fields(evidence->metadata ? evidence->metadata : "", "Requires-Dist");
+    GString *specifier = NULL;
+
+    for (char **line = lines; *line; line++) {
+        g_autoptr(Requirement) torch = requirement_parse(*line, "torch");
+        if (!torch) {
+            continue;
+        }
+        specifier = specifier ? specifier : g_string_new(NULL);
+        /* A line with a marker may be meant for another machine. */
+        if (!*torch->marker && *torch->specifier && *torch->specifier != '@') {
+            g_string_append_printf(specifier, "%s%s", specifier->len ? "," : "", torch->specifier);
+        }
+    }
+    return specifier ? g_string_free(specifier, FALSE) : NULL;
+}
+
+bool evidence_calls_torch(const Evidence *evidence)
+{
+    if (libraries_provide(evidence->libraries, "libc10.so") ||
+        libraries_provide(evidence->libraries, "c10.dll")) {
+        return false;
+    }
+    for (guint i = 0; i < evidence->libraries->len; i++) {
+        const Library *library = evidence->libraries->pdata[i];
+        if (library->torch_imports->len > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+CxxAbi library_cxx_abi(const Library *library, const char **symbol)
+{
+    for (guint i = 0; i < library->torch_imports->len; i++) {
+        *symbol = library->torch_imports->pdata[i];
+        CxxAbi abi = symbol_cxx_abi(*symbol);
+        if (abi != CXX_ABI_UNKNOWN) {
+            return abi;
+        }
+    }
+    return CXX_ABI_UNKNOWN;
+}
