@@ -48,3 +48,5 @@ typedef enum {
 } GpuFit;
 
 GpuFit fit_gpu(const json_t *needs, int sm);
+/* A driver given as "550" stands for the newest of that branch. */
+bool driver_suffices(const char *driver, const char *oldest);

@@ -16,6 +16,7 @@ typedef struct {
     char *python;     /* 3.12, 3.14t */
     char *torch;      /* as torch.__version__ */
     char *torch_cuda; /* 13.0; "cpu" for a build without CUDA */
+    char *torch_folder;
     bool lacks_torch; /* we looked, and there is none */
     CxxAbi cxx_abi;
     char *glibc, *glibcxx;
@@ -23,11 +24,15 @@ typedef struct {
     GPtrArray *gpus; /* HostGpu; empty when there is none */
 } Host;
 
-/* The flags of `doctor`. Each replaces what this machine would say. */
+/* The flags of `doctor`. Each replaces what this machine would say; with another `os`, this
+ * machine says nothing. */
 typedef struct {
     char *python; /* an interpreter, or a version */
     char *os, *torch, *cuda, *glibc, *glibcxx, *driver, *gpu;
 } HostFlags;
+
+void host_flags_clear(HostFlags *flags);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostFlags, host_flags_clear)
 
 Host *host_describe(const HostFlags *flags, const char *cache, const Job *job, GError **error);
 void host_free(Host *host);

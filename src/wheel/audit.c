@@ -25,8 +25,8 @@ static GPtrArray *read_torch(const char *package, GError **error)
         }
     }
     if (libraries->len == 0) {
-        error_set(error, STATUS_USAGE, "%s: not a torch package, as lib/ holds none of its libraries",
-                  package);
+        error_set(error, STATUS_USAGE,
+                  "%s: not a torch package, as lib/ holds none of its libraries", package);
         return NULL;
     }
     return g_steal_pointer(&libraries);
@@ -100,7 +100,8 @@ static json_t *judge(const Evidence *evidence, const GPtrArray *torch, const Aud
                      json_array_size(findings.faults) == 0, "faults", findings.faults, "notes",
                      findings.notes, "needs", needs_derive(evidence, compat), "gpus",
                      needs_served_gpus(evidence, compat), "floors", floors_to_json(evidence),
-                     "libraries", libraries_to_json(evidence->libraries), "record", evidence->record);
+                     "libraries", libraries_to_json(evidence->libraries), "record",
+                     evidence->record);
 }
 
 json_t *wheel_audit(const char *wheel, const AuditOptions *options, GError **error)

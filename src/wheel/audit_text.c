@@ -4,7 +4,8 @@
 #include "wheel/targets.h"
 
 /* Only the first of several lines carries the heading. */
-static void add_line(GString *out, const char **heading, const char *format, ...) G_GNUC_PRINTF(3, 4);
+static void add_line(GString *out, const char **heading, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 static void add_line(GString *out, const char **heading, const char *format, ...)
 {

@@ -8,7 +8,7 @@ static Targets *targets_of_member(const json_t *object)
 {
     g_auto(GStrv) arch = json_to_strv(json_object_get(object, "arch"));
 
-    return targets_parse(arch);
+    return targets_from_list(arch);
 }
 
 static Targets *asked_targets(const Evidence *evidence, char *const *arch)
@@ -16,7 +16,7 @@ static Targets *asked_targets(const Evidence *evidence, char *const *arch)
     if (!arch && evidence->record) {
         return targets_of_member(json_object_get(evidence->record, "cell"));
     }
-    return targets_parse(arch ? arch : evidence->label->arch);
+    return targets_from_list(arch ? arch : evidence->label->arch);
 }
 
 /* A set of targets is met by exactly its SASS, with at least its PTX. */
@@ -133,7 +133,8 @@ static void report_no_code(const Evidence *evidence, const Targets *asked, Findi
         findings_add(findings, NOTE, "no-device-code",
                      "its device code is in files of its own, whose targets were not read");
     } else if (!promised && !label->cuda && g_strcmp0(evidence->name->label, "cpu") == 0) {
-        findings_add(findings, NOTE, "no-device-code", "it holds no device code, as its label says");
+        findings_add(findings, NOTE, "no-device-code",
+                     "it holds no device code, as its label says");
     } else {
         findings_add(findings, FAULT, "no-device-code",
                      "no library in it holds a CUDA kernel; a setup.py that finds no GPU may "
@@ -185,9 +186,10 @@ void check_device(const Evidence *evidence, char *const *arch, Findings *finding
     if (held->len == 0) {
         report_no_code(evidence, asked, findings);
     } else if (json_is_integer(compiled) && json_integer_value(compiled) == 0) {
-        findings_add(findings, FAULT, "not-compiled",
-                     "the build compiled no CUDA file, so upstream downloaded or copied this device "
-                     "code; set the variable that forces a build under build.env");
+        findings_add(
+            findings, FAULT, "not-compiled",
+            "the build compiled no CUDA file, so upstream downloaded or copied this device "
+            "code; set the variable that forces a build under build.env");
     }
     if (held->len > 0 && asked->len > 0) {
         check_whole(evidence, held, asked, findings);

@@ -12,21 +12,22 @@ static void check_field(const char *what, const char *labelled, const char *reco
                         Findings *findings)
 {
     if (labelled && (!recorded || !versions_agree(labelled, recorded))) {
-        findings_add(findings, FAULT, "label", "the label says %s %s, but it was built with %s", what,
-                     labelled, recorded ? recorded : "none");
+        findings_add(findings, FAULT, "label", "the label says %s %s, but it was built with %s",
+                     what, labelled, recorded ? recorded : "none");
     }
 }
 
 static void check_arch(const Label *label, const json_t *cell, Findings *findings)
 {
     g_auto(GStrv) arch = json_to_strv(json_object_get(cell, "arch"));
-    g_autoptr(Targets) recorded = targets_parse(arch);
-    g_autoptr(Targets) labelled = targets_parse(label->arch);
+    g_autoptr(Targets) recorded = targets_from_list(arch);
+    g_autoptr(Targets) labelled = targets_from_list(label->arch);
     g_autoptr(Targets) untrue = targets_minus(labelled, recorded);
 
     if (untrue->len > 0) {
         g_autofree char *text = targets_describe(untrue);
-        findings_add(findings, FAULT, "label", "the label says %s, which it was not built for", text);
+        findings_add(findings, FAULT, "label", "the label says %s, which it was not built for",
+                     text);
     }
 }
 
@@ -52,8 +53,9 @@ static void note_absent_fields(const Evidence *evidence, Findings *findings)
     bool no_torch = !evidence->label->torch && evidence_calls_torch(evidence);
 
     if (no_cuda || no_torch) {
-        findings_add(findings, NOTE, "label", "its name does not say which %s%s%s it was built with",
-                     no_cuda ? "CUDA" : "", no_cuda && no_torch ? " or " : "", no_torch ? "torch" : "");
+        findings_add(findings, NOTE, "label",
+                     "its name does not say which %s%s%s it was built with", no_cuda ? "CUDA" : "",
+                     no_cuda && no_torch ? " or " : "", no_torch ? "torch" : "");
     }
 }
 

@@ -100,7 +100,8 @@ static void check_wheel_file(const Evidence *evidence, Findings *findings)
     if (g_strcmp0(build, evidence->name->build) != 0) {
         findings_add(findings, evidence->record ? FAULT : NOTE, "wheel-file",
                      "the file name's build tag is %s, but WHEEL has %s",
-                     evidence->name->build ? evidence->name->build : "none", build ? build : "none");
+                     evidence->name->build ? evidence->name->build : "none",
+                     build ? build : "none");
     }
 }
 
@@ -111,8 +112,8 @@ static void check_row(const Member *member, char **row, Findings *findings)
     const char *size = row[1] && row[2] ? row[2] : "";
 
     if (g_str_has_prefix(listed, "sha384=") || g_str_has_prefix(listed, "sha512=")) {
-        findings_add(findings, NOTE, "record", "only the size of %s was checked, as RECORD uses %.6s",
-                     row[0], listed);
+        findings_add(findings, NOTE, "record",
+                     "only the size of %s was checked, as RECORD uses %.6s", row[0], listed);
     } else if (!g_str_has_prefix(listed, hash) ||
                !g_strv_contains(ARGV("", "="), listed + strlen(hash))) {
         findings_add(findings, FAULT, "record", "%s does not have the SHA-256 that RECORD lists",
@@ -120,7 +121,8 @@ static void check_row(const Member *member, char **row, Findings *findings)
         return;
     }
     if (*size && g_ascii_strtoull(size, NULL, 10) != member->entry.size) {
-        findings_add(findings, FAULT, "record", "%s does not have the size that RECORD lists", row[0]);
+        findings_add(findings, FAULT, "record", "%s does not have the size that RECORD lists",
+                     row[0]);
     }
 }
 
@@ -141,7 +143,8 @@ static void check_listing(const Evidence *evidence, Findings *findings)
         char **row = rows->pdata[i];
         g_hash_table_insert(by_name, row[0], row);
         if (zipfile_find(evidence->inventory->zip, row[0]) < 0) {
-            findings_add(findings, FAULT, "record", "RECORD lists %s, which the wheel lacks", row[0]);
+            findings_add(findings, FAULT, "record", "RECORD lists %s, which the wheel lacks",
+                         row[0]);
         }
     }
     for (guint i = 0; i < members->len; i++) {
@@ -226,7 +229,8 @@ void check_packaging(const Evidence *evidence, char *const *modules, Findings *f
         }
     }
     if (evidence->size >= RELEASE_ASSET_LIMIT) {
-        findings_add(findings, NOTE, "size",
-                     "at 2 GiB or more it is too large for a GitHub release; give it fewer targets");
+        findings_add(
+            findings, NOTE, "size",
+            "at 2 GiB or more it is too large for a GitHub release; give it fewer targets");
     }
 }

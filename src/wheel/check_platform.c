@@ -48,11 +48,13 @@ static void check_cpu(const Evidence *evidence, const Library *library, Findings
 static void check_floors(const Evidence *evidence, const Library *library, const char *glibc,
                          const char *promise, Findings *findings)
 {
-    g_autofree char *excess = manylinux_excess(evidence->rules, evidence->libraries, library, glibc);
+    g_autofree char *excess =
+        manylinux_excess(evidence->rules, evidence->libraries, library, glibc);
 
     if (excess) {
-        findings_add(findings, FAULT, "floor", "%s needs %s, more than the glibc %s systems that %s",
-                     library->path, excess, glibc, promise);
+        findings_add(findings, FAULT, "floor",
+                     "%s needs %s, more than the glibc %s systems that %s", library->path, excess,
+                     glibc, promise);
     }
 }
 
@@ -70,9 +72,10 @@ static void check_needed(const Evidence *evidence, const Library *library, bool 
     }
     if (unmet->len > 0) {
         bool essential = evidence->record || library_has_kernels(library);
-        findings_add(findings, promised && essential ? FAULT : NOTE, "needed-library",
-                     "%s needs %s, which neither the wheel, torch, CUDA nor every manylinux system has",
-                     library->path, unmet->str);
+        findings_add(
+            findings, promised && essential ? FAULT : NOTE, "needed-library",
+            "%s needs %s, which neither the wheel, torch, CUDA nor every manylinux system has",
+            library->path, unmet->str);
     }
 }
 
@@ -104,7 +107,8 @@ static void check_pe(const Library *library, Findings *findings)
         if (g_regex_match_simple("(?i)^(ucrtbase|(msvcp|vcruntime|vcomp)[\\d_]+)d\\.dll$", needed,
                                  G_REGEX_RAW, 0)) {
             findings_add(findings, is_extension(library) ? FAULT : NOTE, "needed-library",
-                         "%s needs %s, a debug runtime that users do not have", library->path, needed);
+                         "%s needs %s, a debug runtime that users do not have", library->path,
+                         needed);
         }
     }
 }

@@ -55,11 +55,13 @@ static void check_library(const Evidence *evidence, const Library *library, Seve
         library, ARGV("PyInstanceMethod_New", "PyInstanceMethod_Type", "PyFrame_GetBack",
                       "PyFrame_New", "PyMethod_Type", "PyThreadState_GetUnchecked",
                       "_PyObject_GetDictPtr", "_PyThreadState_UncheckedGet", "_PyType_Lookup"));
-    const char *no_gil = find_import(library, ARGV("_Py_DecRefShared", "_Py_MergeZeroLocalRefcount"));
+    const char *no_gil =
+        find_import(library, ARGV("_Py_DecRefShared", "_Py_MergeZeroLocalRefcount"));
 
     if (python && (spans || !wheel_name_serves_python(name, python))) {
-        findings_add(findings, severity, "python-abi", "it is tagged %s-%s, but %s is for Python %s only",
-                     name->python, name->abi, library->path, python);
+        findings_add(findings, severity, "python-abi",
+                     "it is tagged %s-%s, but %s is for Python %s only", name->python, name->abi,
+                     library->path, python);
     } else if (spans && unstable) {
         findings_add(findings, severity, "python-abi",
                      "it is tagged %s-%s, but %s calls %s, which is not in Python's stable ABI",
@@ -69,15 +71,17 @@ static void check_library(const Evidence *evidence, const Library *library, Seve
                      "it is tagged %s-%s, but %s is for a free-threaded Python", name->python,
                      name->abi, library->path);
     } else if (free_threaded && g_str_has_suffix(library->path, ".abi3.so")) {
-        findings_add(findings, severity, "python-abi",
-                     "it is tagged %s-%s, but a free-threaded Python cannot load the abi3 module %s",
-                     name->python, name->abi, library->path);
+        findings_add(
+            findings, severity, "python-abi",
+            "it is tagged %s-%s, but a free-threaded Python cannot load the abi3 module %s",
+            name->python, name->abi, library->path);
     }
 }
 
 void check_python(const Evidence *evidence, Findings *findings)
 {
-    bool bundle = !evidence->record && wheel_name_spans_pythons(evidence->name) && is_bundle(evidence);
+    bool bundle =
+        !evidence->record && wheel_name_spans_pythons(evidence->name) && is_bundle(evidence);
 
     for (guint i = 0; i < evidence->libraries->len; i++) {
         check_library(evidence, evidence->libraries->pdata[i], bundle ? NOTE : FAULT, findings);

@@ -19,9 +19,10 @@ static void check_abi(const Evidence *evidence, Findings *findings)
         CxxAbi used = library_cxx_abi(library, &symbol);
         if (used != CXX_ABI_UNKNOWN && used != claimed) {
             g_autofree char *name = symbol_demangle(symbol);
-            findings_add(findings, FAULT, "cxx11-abi",
-                         "it is meant for a torch with the %s ABI, but %s uses the %s ABI, as in %s",
-                         abi_name(claimed), library->path, abi_name(used), name);
+            findings_add(
+                findings, FAULT, "cxx11-abi",
+                "it is meant for a torch with the %s ABI, but %s uses the %s ABI, as in %s",
+                abi_name(claimed), library->path, abi_name(used), name);
         }
     }
 }

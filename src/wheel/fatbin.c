@@ -266,7 +266,8 @@ bool device_code_read(DeviceCode *code, const FatbinSection *section, GError **e
     guint64 end = section->offset + section->size;
     guint64 offset = section->offset;
 
-    while (code->depth != READ_SYMBOLS && (offset = skip_padding(section->file, offset, end)) < end) {
+    while (code->depth != READ_SYMBOLS &&
+           (offset = skip_padding(section->file, offset, end)) < end) {
         g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
         ContainerHeader header;
         if (!os_read_at(section->file, &header, sizeof header, (gint64)offset) ||

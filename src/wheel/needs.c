@@ -36,7 +36,8 @@ static const char *sass_driver(const Library *library, const Compat *compat)
     const char *driver = NULL;
 
     if (release) {
-        driver = library->format == LIBRARY_PE ? release->sass_driver_windows : release->sass_driver;
+        driver =
+            library->format == LIBRARY_PE ? release->sass_driver_windows : release->sass_driver;
     }
     return newer(driver, library->device->zstd ? compat_compression_driver(compat, "zstd") : NULL);
 }
@@ -134,10 +135,9 @@ json_t *needs_derive(const Evidence *evidence, const Compat *compat)
     g_autofree char *python = wheel_name_describe_python(evidence->name);
     g_autofree char *tagged = wheel_name_glibc(evidence->name);
     g_autoptr(Targets) targets = inventory_targets(evidence->inventory);
-    json_t *needs =
-        json_pack("{ss ss ss? ss?}", "os", evidence->os, "python", python, "glibc",
-                  newer(tagged, manylinux_floor(evidence->libraries, "GLIBC")), "glibcxx",
-                  manylinux_floor(evidence->libraries, "GLIBCXX"));
+    json_t *needs = json_pack("{ss ss ss? ss?}", "os", evidence->os, "python", python, "glibc",
+                              newer(tagged, manylinux_floor(evidence->libraries, "GLIBC")),
+                              "glibcxx", manylinux_floor(evidence->libraries, "GLIBCXX"));
 
     add_torch(needs, evidence);
     add_cuda(needs, evidence, compat);

@@ -17,7 +17,7 @@ Targets *targets_new(void)
     return g_array_new(FALSE, FALSE, sizeof(Arch));
 }
 
-Targets *targets_parse(char *const *list)
+Targets *targets_from_list(char *const *list)
 {
     Targets *targets = targets_new();
     Arch arch;

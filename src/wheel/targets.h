@@ -9,7 +9,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Targets, g_array_unref)
 
 Targets *targets_new(void);
 /* From targets as a cell lists them: "9.0+PTX" is both SASS and PTX. Skips what is no target. */
-Targets *targets_parse(char *const *list);
+Targets *targets_from_list(char *const *list);
 /* From the "sass" and "ptx" members of an object, and back into them. */
 Targets *targets_from_json(const json_t *object);
 void targets_to_json(const Targets *targets, json_t *object);

@@ -1,0 +1,241 @@
+#include "doctor/fit.h"
+
+#include "base/text.h"
+#include "wheel/name.h"
+#include "wheel/requirement.h"
+#include "wheel/targets.h"
+
+static void misfit_free(void *data)
+{
+    Misfit *misfit = data;
+
+    g_free(misfit->cause);
+    g_free(misfit->cure);
+    g_free(misfit);
+}
+
+/* Takes over both texts. */
+static void add(GPtrArray *misfits, MisfitKind kind, char *cause, char *cure)
+{
+    Misfit *misfit = g_new(Misfit, 1);
+
+    misfit->kind = kind;
+    misfit->cause = cause;
+    misfit->cure = cure;
+    g_ptr_array_add(misfits, misfit);
+}
+
+const char *misfit_kind_name(MisfitKind kind)
+{
+    static const char *const names[] = {
+        [MISFIT_OS] = "os",           [MISFIT_GPU] = "gpu",       [MISFIT_GLIBC] = "glibc",
+        [MISFIT_GLIBCXX] = "glibcxx", [MISFIT_DRIVER] = "driver", [MISFIT_PYTHON] = "python",
+        [MISFIT_TORCH] = "torch",     [MISFIT_CUDA] = "cuda",     [MISFIT_CXX_ABI] = "cxx11-abi"};
+
+    return names[kind];
+}
+
+GpuFit fit_gpu(const json_t *needs, int sm)
+{
+    g_autoptr(Targets) targets = targets_from_json(needs);
+
+    if (targets->len == 0 || targets_run_on(targets, false, sm)) {
+        return GPU_FIT_NATIVE;
+    }
+    return targets_run_on(targets, true, sm) ? GPU_FIT_JIT : GPU_FIT_NONE;
+}
+
+bool driver_suffices(const char *driver, const char *oldest)
+{
+    if (!driver || !oldest) {
+        return true;
+    }
+    return strchr(driver, '.')
+               ? version_compare(driver, oldest) >= 0
+               : g_ascii_strtoll(driver, NULL, 10) >= g_ascii_strtoll(oldest, NULL, 10);
+}
+
+/* The GPU that the wheel serves best, or NULL when there is none. */
+static const HostGpu *best_gpu(const json_t *needs, const Host *host)
+{
+    const HostGpu *best = NULL;
+
+    for (guint i = 0; i < host->gpus->len; i++) {
+        const HostGpu *gpu = host->gpus->pdata[i];
+        if (!best || fit_gpu(needs, gpu->sm) > fit_gpu(needs, best->sm)) {
+            best = gpu;
+        }
+    }
+    return best;
+}
+
+static void judge_gpu(const json_t *needs, const HostGpu *gpu, GPtrArray *misfits)
+{
+    if (!gpu || fit_gpu(needs, gpu->sm) != GPU_FIT_NONE) {
+        return;
+    }
+    g_autoptr(Targets) targets = targets_from_json(needs);
+    g_autofree char *held = targets_describe(targets);
+    g_autofree char *arch = arch_format((Arch){.sm = gpu->sm});
+    add(misfits, MISFIT_GPU,
+        g_strdup_printf("the wheel has no code for this GPU (%s, sm_%d), only for %s", gpu->name,
+                        gpu->sm, held),
+        g_strdup_printf("use a wheel built with %s in its `arch`", arch));
+}
+
+static bool falls_short(const char *present, const char *needed)
+{
+    return present && needed && version_compare(present, needed) < 0;
+}
+
+static void judge_libraries(const json_t *needs, const Host *host, GPtrArray *misfits)
+{
+    const char *glibc = json_text(needs, "glibc");
+    const char *glibcxx = json_text(needs, "glibcxx");
+
+    if (falls_short(host->glibc, glibc)) {
+        add(misfits, MISFIT_GLIBC,
+            g_strdup_printf("the wheel needs glibc %s and this machine has %s", glibc, host->glibc),
+            g_strdup_printf("use a newer system or container, or a wheel built with `glibc: %s`",
+                            falls_short(host->glibc, "2.28") ? "2.17" : "2.28"));
+    }
+    if (falls_short(host->glibcxx, glibcxx)) {
+        add(misfits, MISFIT_GLIBCXX,
+            g_strdup_printf("the wheel needs GLIBCXX_%s and this Python's libstdc++ ends at %s",
+                            glibcxx, host->glibcxx),
+            g_strdup("install a newer libstdc++, or use a wheel built with `glibc: 2.28`"));
+    }
+}
+
+static void judge_driver(const json_t *needs, const HostGpu *gpu, const char *driver,
+                         GPtrArray *misfits)
+{
+    const char *oldest = json_text(needs, "driver");
+    const char *jit = json_text(needs, "jit_driver");
+
+    if (gpu && fit_gpu(needs, gpu->sm) == GPU_FIT_JIT && !driver_suffices(driver, jit)) {
+        add(misfits, MISFIT_DRIVER,
+            g_strdup_printf("the wheel has only PTX for this GPU (%s), which needs driver %s, and "
+                            "this machine has %s",
+                            gpu->name, jit, driver),
+            g_strdup_printf("upgrade the driver, or use a wheel with native code for sm_%d",
+                            gpu->sm));
+    } else if (!driver_suffices(driver, oldest)) {
+        add(misfits, MISFIT_DRIVER,
+            g_strdup_printf("the wheel needs driver %s and this machine has %s", oldest, driver),
+            g_strdup("upgrade the driver, or use a wheel built with an older CUDA"));
+    }
+}
+
+static void judge_python(const char *file_name, const char *python, GPtrArray *misfits)
+{
+    g_autoptr(WheelName) name = wheel_name_parse(file_name, NULL);
+
+    if (!name || !python || wheel_name_serves_python(name, python)) {
+        return;
+    }
+    g_autofree char *wanted = wheel_name_describe_python(name);
+    bool threading = g_str_has_suffix(python, "t") && strstr(name->abi, "abi3");
+    add(misfits, MISFIT_PYTHON,
+        g_strdup_printf("the wheel is for Python %s%s and this is Python %s", wanted,
+                        threading ? ", but not free-threaded," : "", python),
+        g_strdup_printf("use Python %s, or the wheel for Python %s", wanted, python));
+}
+
+static char *describe_torch(const json_t *needs)
+{
+    const char *series = json_text(needs, "torch");
+    const char *cuda = json_text(needs, "cuda");
+    bool or_later = json_is_true(json_object_get(needs, "torch_or_later"));
+
+    return g_strconcat("torch", series ? " " : "",
+                       series ? series : json_text(needs, "torch_requirement"),
+                       or_later ? " or later" : "", cuda ? " for CUDA " : NULL, cuda, NULL);
+}
+
+static void judge_torch_version(const json_t *needs, const Host *host, const char *wanted,
+                                GPtrArray *misfits)
+{
+    const char *series = json_text(needs, "torch");
+    const char *requirement = json_text(needs, "torch_requirement");
+    g_autofree char *present = version_series(host->torch);
+    int order = series ? version_compare(present, series) : 0;
+    /* "--torch 2.11" stands for any release of that series. */
+    bool exact = !series || !g_str_equal(present, host->torch);
+
+    if (order < 0 || (order > 0 && !json_is_true(json_object_get(needs, "torch_or_later")))) {
+        add(misfits, MISFIT_TORCH,
+            g_strdup_printf("the wheel was built against torch %s and this machine has %s", series,
+                            host->torch),
+            g_strdup_printf("install %s, or use the wheel for torch %s", wanted, present));
+    } else if (requirement && exact && !specifier_accepts(requirement, host->torch)) {
+        add(misfits, MISFIT_TORCH,
+            g_strdup_printf("the wheel requires torch%s, so installing it would replace this "
+                            "machine's %s",
+                            requirement, host->torch),
+            g_strdup_printf("install such a torch, or use a wheel built against %s", host->torch));
+    }
+}
+
+static void judge_torch_build(const json_t *needs, const Host *host, const char *wanted,
+                              GPtrArray *misfits)
+{
+    const char *cuda = json_text(needs, "cuda");
+    const char *present = host->torch_cuda;
+    const json_t *abi = json_object_get(needs, "cxx11_abi");
+    bool cxx11 = host->cxx_abi == CXX_ABI_CXX11;
+
+    if (cuda && g_strcmp0(present, "cpu") == 0) {
+        add(misfits, MISFIT_CUDA,
+            g_strdup("the wheel needs CUDA and this torch is for the CPU alone"),
+            g_strdup_printf("install %s", wanted));
+    } else if (cuda && present &&
+               g_ascii_strtoll(cuda, NULL, 10) != g_ascii_strtoll(present, NULL, 10)) {
+        add(misfits, MISFIT_CUDA,
+            g_strdup_printf("the wheel was built with CUDA %s and this torch with %s", cuda,
+                            present),
+            g_strdup_printf("install %s, or use the wheel for CUDA %s", wanted, present));
+    }
+    if (json_is_boolean(abi) && host->cxx_abi != CXX_ABI_UNKNOWN && json_is_true(abi) != cxx11) {
+        add(misfits, MISFIT_CXX_ABI,
+            g_strdup_printf("the wheel uses the %sC++11 ABI and this torch the %sC++11 ABI",
+                            cxx11 ? "pre-" : "", cxx11 ? "" : "pre-"),
+            g_strdup("use a wheel built against this very torch"));
+    }
+}
+
+static void judge_torch(const json_t *needs, const Host *host, GPtrArray *misfits)
+{
+    if (!json_text(needs, "torch") && !json_text(needs, "torch_requirement")) {
+        return;
+    }
+    g_autofree char *wanted = describe_torch(needs);
+    if (host->lacks_torch) {
+        add(misfits, MISFIT_TORCH, g_strdup("the wheel needs torch and this Python has none"),
+            g_strdup_printf("install %s first", wanted));
+        return;
+    }
+    if (host->torch) {
+        judge_torch_version(needs, host, wanted, misfits);
+    }
+    judge_torch_build(needs, host, wanted, misfits);
+}
+
+GPtrArray *fit_judge(const char *file_name, const json_t *needs, const Host *host)
+{
+    GPtrArray *misfits = g_ptr_array_new_with_free_func(misfit_free);
+    const char *os = json_text(needs, "os");
+    const HostGpu *gpu = best_gpu(needs, host);
+
+    if (os && host->os && !g_str_equal(os, "any") && !g_str_equal(os, host->os)) {
+        add(misfits, MISFIT_OS,
+            g_strdup_printf("the wheel is for %s and this machine is %s", os, host->os),
+            g_strdup_printf("use a wheel for %s", host->os));
+    }
+    judge_gpu(needs, gpu, misfits);
+    judge_libraries(needs, host, misfits);
+    judge_driver(needs, gpu, host->driver, misfits);
+    judge_python(file_name, host->python, misfits);
+    judge_torch(needs, host, misfits);
+    return misfits;
+}

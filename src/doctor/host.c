@@ -1,0 +1,232 @@
+#include "doctor/host.h"
+
+#include "base/asset.h"
+#include "base/text.h"
+#include "os/machine.h"
+#include "plan/compat.h"
+#include "toolchain/toolchain.h"
+#include "verify/gpu.h"
+#include "wheel/requirement.h"
+
+void host_flags_clear(HostFlags *flags)
+{
+    char *const fields[] = {flags->python, flags->os,      flags->torch,  flags->cuda,
+                            flags->glibc,  flags->glibcxx, flags->driver, flags->gpu};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(fields); i++) {
+        g_free(fields[i]);
+    }
+}
+
+static void host_gpu_free(void *data)
+{
+    g_free(((HostGpu *)data)->name);
+    g_free(data);
+}
+
+static void add_gpu(Host *host, const char *name, int sm)
+{
+    HostGpu *gpu = g_new(HostGpu, 1);
+
+    *gpu = (HostGpu){g_utf8_make_valid(name, -1), sm};
+    g_ptr_array_add(host->gpus, gpu);
+}
+
+/* Leaves the pattern's group in *field, where the flag was given. */
+static bool take_flag(const char *flag, const char *text, const char *pattern, const char *example,
+                      char **field, GError **error)
+{
+    g_autofree char *lower = text ? g_strstrip(g_ascii_strdown(text, -1)) : NULL;
+
+    if (!lower) {
+        return true;
+    }
+    g_free(*field);
+    *field = text_match(pattern, lower);
+    return *field || fail(error, STATUS_USAGE, "--%s: '%s' is not like %s", flag, text, example);
+}
+
+/* "3.12" from "3.12", "3.12.3" or "cp312"; NULL for an interpreter. */
+static char *python_version(const char *text)
+{
+    g_autofree char *minor =
+        text ? text_match("(?i)\\A(?:3\\.|cp3)(\\d+)(?:\\.\\d+)?t?\\z", text) : NULL;
+
+    return minor ? g_strconcat("3.", minor, strpbrk(text, "tT") ? "t" : "", NULL) : NULL;
+}
+
+/* The one that `pip install` would install into. */
+static char *default_interpreter(void)
+{
+    char *python = g_find_program_in_path("python3");
+
+    return python ? python : g_find_program_in_path("python");
+}
+
+static char *ask_glibcxx(const char *python, const Job *job)
+{
+    const Command command = {.argv = ARGV(python, "-I", "-c", asset_text("doctor/libstdcxx.py")),
+                             .timeout = 60};
+    g_autofree char *output = NULL;
+
+    return job_run(job, &command, &output, NULL) ? text_match("^(3\\.4\\.\\d+)$", output) : NULL;
+}
+
+static bool examine_python(Host *host, const char *python, const HostFlags *flags,
+                           const char *cache, const Job *job, GError **error)
+{
+    g_autoptr(Environment) environment = environment_inspect(python, cache, job, error);
+
+    if (!environment) {
+        return false;
+    }
+    host->python = g_strdup(environment->series);
+    if (host->glibc && !flags->glibc) {
+        host->glibcxx = ask_glibcxx(environment->python, job);
+    }
+    if (flags->torch) {
+        return true;
+    }
+    host->torch = g_strdup(environment->torch_version);
+    host->lacks_torch = !host->torch;
+    if (host->torch && !flags->cuda) {
+        host->torch_cuda = g_strdup(environment->torch_cuda ? environment->torch_cuda : "cpu");
+        host->torch_folder = g_strdup(environment->torch_folder);
+        host->cxx_abi = environment->torch_cxx11_abi ? CXX_ABI_CXX11 : CXX_ABI_OLD;
+    }
+    return true;
+}
+
+static bool examine_machine(Host *host, const HostFlags *flags, const char *cache, const Job *job,
+                            GError **error)
+{
+    g_autoptr(GPtrArray) gpus = gpu_list();
+    g_autofree char *python = flags->python ? g_strdup(flags->python) : default_interpreter();
+
+    host->glibc = g_strdup(os_glibc_version());
+    for (guint i = 0; i < gpus->len; i++) {
+        const Gpu *gpu = gpus->pdata[i];
+        add_gpu(host, gpu->name, gpu->sm);
+        if (i == 0) {
+            host->driver = g_strdup(gpu->driver);
+        }
+    }
+    return host->python || !python || examine_python(host, python, flags, cache, job, error);
+}
+
+/* From "12.8", "cu128" or "cpu"; NULL for anything else. */
+static char *cuda_version(const char *text)
+{
+    g_autofree char *prefixed = g_strconcat(g_ascii_isdigit(*text) ? "cu" : "", text, NULL);
+    g_autoptr(Label) label = label_parse(prefixed);
+
+    return g_strdup(g_ascii_strcasecmp(text, "cpu") == 0 ? "cpu" : label->cuda);
+}
+
+static bool take_torch(Host *host, const HostFlags *flags, const Compat *compat, GError **error)
+{
+    if (flags->torch && g_ascii_strcasecmp(flags->torch, "none") == 0) {
+        host->lacks_torch = true;
+    } else if (flags->torch) {
+        host->torch = strchr(flags->torch, '.') ? version_normalize(flags->torch) : NULL;
+        if (!host->torch) {
+            return fail(error, STATUS_USAGE, "--torch: '%s' is not like 2.11, 2.11.0+cu130 or none",
+                        flags->torch);
+        }
+    }
+    const char *variant = flags->torch && host->torch ? strchr(host->torch, '+') : NULL;
+    if (flags->cuda || variant) {
+        host->torch_cuda = cuda_version(flags->cuda ? flags->cuda : variant + 1);
+    }
+    if (flags->cuda && !host->torch_cuda) {
+        return fail(error, STATUS_USAGE, "--cuda: '%s' is not like 12.8, cu128 or cpu",
+                    flags->cuda);
+    }
+    if (host->cxx_abi == CXX_ABI_UNKNOWN && host->torch && host->torch_cuda) {
+        g_autofree char *series = version_series(host->torch);
+        const TorchVariant *known =
+            compat_torch_variant(compat_torch(compat, series), host->os, host->torch_cuda);
+        if (known && known->glibc) {
+            host->cxx_abi = known->cxx11_abi ? CXX_ABI_CXX11 : CXX_ABI_OLD;
+        }
+    }
+    return true;
+}
+
+static bool take_gpu(Host *host, const char *name, const Compat *compat, GError **error)
+{
+    int sm = compat_gpu_sm(compat, name, error);
+
+    if (sm > 0) {
+        g_ptr_array_set_size(host->gpus, 0);
+        add_gpu(host, name, sm);
+    }
+    return sm > 0;
+}
+
+static bool take_flags(Host *host, const HostFlags *flags, GError **error)
+{
+    g_autoptr(Compat) compat = compat_load(NULL, error);
+
+    return compat && take_torch(host, flags, compat, error) &&
+           (!flags->gpu || take_gpu(host, flags->gpu, compat, error)) &&
+           take_flag("driver", flags->driver, "\\Ar?(\\d{3}(\\.\\d+)*)\\z", "550 or 550.54.14",
+                     &host->driver, error) &&
+           take_flag("glibc", flags->glibc, "\\A(?:glibc_)?(2\\.\\d+)\\z", "2.31", &host->glibc,
+                     error) &&
+           take_flag("glibcxx", flags->glibcxx, "\\A(?:glibcxx_)?(3\\.4(\\.\\d+)?)\\z", "3.4.28",
+                     &host->glibcxx, error);
+}
+
+Host *host_describe(const HostFlags *flags, const char *cache, const Job *job, GError **error)
+{
+    g_autoptr(Host) host = g_new0(Host, 1);
+
+    host->gpus = g_ptr_array_new_with_free_func(host_gpu_free);
+    host->os = g_strdup(os_platform());
+    host->python = python_version(flags->python);
+    if (!take_flag("os", flags->os, "\\A((?:linux|windows)-(?:x86_64|aarch64))\\z",
+                   "linux-x86_64, linux-aarch64 or windows-x86_64", &host->os, error)) {
+        return NULL;
+    }
+    bool here = g_str_equal(host->os, os_platform());
+    if (!here && flags->python && !host->python) {
+        error_set(error, STATUS_USAGE, "--python: for another OS, give a version such as 3.12");
+        return NULL;
+    }
+    if ((here && !examine_machine(host, flags, cache, job, error)) ||
+        !take_flags(host, flags, error)) {
+        return NULL;
+    }
+    return g_steal_pointer(&host);
+}
+
+void host_free(Host *host)
+{
+    g_free(host->os);
+    g_free(host->python);
+    g_free(host->torch);
+    g_free(host->torch_cuda);
+    g_free(host->torch_folder);
+    g_free(host->glibc);
+    g_free(host->glibcxx);
+    g_free(host->driver);
+    g_ptr_array_unref(host->gpus);
+    g_free(host);
+}
+
+json_t *host_to_json(const Host *host)
+{
+    json_t *gpus = json_array();
+
+    for (guint i = 0; i < host->gpus->len; i++) {
+        const HostGpu *gpu = host->gpus->pdata[i];
+        g_autofree char *arch = arch_format((Arch){.sm = gpu->sm});
+        json_array_append_new(gpus, json_pack("{ss ss}", "name", gpu->name, "arch", arch));
+    }
+    return json_pack("{ss ss? ss? ss? so? ss? ss? ss? so}", "os", host->os, "python", host->python,
+                     "torch", host->lacks_torch ? "none" : host->torch, "cuda", host->torch_cuda,
+                     "cxx11_abi",
+                     host->cxx_abi ? json_boolean(host->cxx_abi == CXX_ABI_CXX11) : NULL, "glibc",
+                     host->glibc, "glibcxx", host->glibcxx, "driver", host->driver, "gpus", gpus);
+}
