@@ -77,8 +77,8 @@ def test_the_archives_survive_a_wrong_checksum_and_a_cut_connection(stage):
         server.tamper = lambda path, data: data
         server.cuts[nvvm] = 5_000_000
         compilers = stage.provide("compilers")
-    assert [start for path, start in server.requests if path == nvcc] == [0]
-    assert [start for path, start in server.requests if path == nvvm] == [0, 5_000_000]
+    assert [start for path, start in server.fetched if path == nvcc] == [0]
+    assert [start for path, start in server.fetched if path == nvvm] == [0, 5_000_000]
     assert compilers["version"] == "13.0.88"
     assert [path for path in stage.cache.glob("toolkits/*") if path.is_dir()] == [
         Path(compilers["home"])
@@ -96,7 +96,7 @@ def test_the_manifests_sizes_are_held_against_the_disk(stage):
     with serve(stage.folder) as server:
         stage.env.update(without_nvcc(stage.folder, addresses={"cuda": server.url}))
         assert "the CUDA toolkit needs about" in stage.refusal("compilers")
-    assert server.requests == [("/" + manifest.name, 0)]
+    assert server.fetched == [("/" + manifest.name, 0)]
 
 
 def test_conda_forges_toolkit_has_the_classic_layout(toolkit, tmp_path):
@@ -122,7 +122,7 @@ def test_a_toolkit_of_another_version_is_passed_over(installed):
 
 def test_the_real_nvcc_has_the_last_word_on_targets(installed):
     data = installed.folder / "compatibility.yml"
-    data.write_text("cuda:\n  12.8: {targets: [120f]}\n")
+    data.write_text("cuda:\n  12.8: {targets: [120f], gcc: 14, sass-driver: 1, ptx-driver: 1}\n")
     installed.env["WHEELMATRIX_COMPATIBILITY"] = data
     installed.matrix(cuda="12.8", arch="12.0f")
     said = installed.refusal("compilers")

@@ -114,7 +114,7 @@ def test_pips_index_is_used_where_uv_has_none(stage):
             stage.prefix += ["env", "-u", name]
         stage.env.update(PIP_INDEX_URL=server.url + "/simple", XDG_CONFIG_HOME=stage.folder)
         stage.refusal("environment")
-    assert any(path.startswith("/simple/") for path, _ in server.requests)
+    assert any(path.startswith("/simple/") for path, _ in server.fetched)
 
 
 def test_offline_names_what_is_missing(stage):

@@ -1,14 +1,13 @@
-"""Serves files on loopback, and repacks a real CUDA toolkit as NVIDIA's redistributable archives."""
+"""Serves a folder on loopback, and repacks a real CUDA toolkit as NVIDIA's archives."""
 
 import contextlib
 import hashlib
 import json
 import shutil
 import tarfile
-import threading
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote, unquote
 
+from support import servers
 from support.program import DOWNLOADS
 from support.tools import pypi_environment
 
@@ -23,37 +22,40 @@ WHEELS = {
 LABEL = "13.0.3"
 
 
-class _Handler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+class _Folder(servers.Handler):
+    def do_HEAD(self):
+        """Tells uv to fetch whole files."""
+        self.send(200)
 
-    def do_GET(self):
+    def answer(self):
+        server = self.server
+        path = server.folder / unquote(self.path).lstrip("/")
         start = int(self.headers.get("Range", "bytes=0-").removeprefix("bytes=").split("-")[0])
-        self.server.requests.append((self.path, start))
-        if not self.path.endswith(".tar.xz"):
-            return super().do_GET()
-        with open(self.translate_path(self.path), "rb") as file:
-            whole = self.server.tamper(self.path, file.read())
-        self.send_response(206 if start else 200)
-        if start:
-            self.send_header("Content-Range", f"bytes {start}-{len(whole) - 1}/{len(whole)}")
-        self.send_header("Content-Length", str(len(whole) - start))
-        self.end_headers()
-        self.wfile.write(whole[start : self.server.cuts.pop(self.path, None)])
+        server.fetched.append((self.path, start))
+        if path.is_dir():
+            links = "".join(
+                f'<a href="{quote(file.name)}">{file.name}</a>' for file in path.iterdir()
+            )
+            self.send(200, links.encode(), {"Content-Type": "text/html"})
+        elif path.is_file():
+            whole = server.tamper(self.path, path.read_bytes())
+            part = (
+                {"Content-Range": f"bytes {start}-{len(whole) - 1}/{len(whole)}"} if start else None
+            )
+            cut = server.cuts.pop(self.path, None)
+            self.send(206 if start else 200, whole[start:], part, cut)
+        else:
+            self.send(404)
 
 
 @contextlib.contextmanager
 def serve(folder):
-    """The server has `url`, and `requests` as (path, first byte). For archives, `cuts` maps a path
-    to the byte at which its next answer breaks off, and `tamper` may change the bytes."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(_Handler, directory=folder)) as server:
-        server.url = f"http://127.0.0.1:{server.server_port}"
-        server.requests, server.cuts, server.tamper = [], {}, lambda path, data: data
-        threading.Thread(target=server.serve_forever, args=(0.05,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    """The server's `fetched` lists each path with its first byte. `cuts` maps a path to the byte at
+    which its next answer breaks off, and `tamper` may change a file's bytes."""
+    with servers.serve(_Folder) as server:
+        server.folder, server.fetched, server.cuts = folder, [], {}
+        server.tamper = lambda path, data: data
+        yield server
 
 
 def _repack(site, component, folder):
