@@ -197,15 +197,11 @@ static const char *first_bad_member(const json_t *entry)
         {"summary", "", false},
         {"cuda", "\\A\\d[0-9.]*\\z", false},
     };
-    /* Compiling the patterns for each of many thousand entries would take seconds. */
-    static GRegex *compiled[G_N_ELEMENTS(members)];
 
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
         const char *text = json_text(entry, members[i].key);
-        if (g_once_init_enter(&compiled[i])) {
-            g_once_init_leave(&compiled[i], g_regex_new(members[i].pattern, G_REGEX_RAW, 0, NULL));
-        }
-        if (text ? !g_regex_match(compiled[i], text, 0, NULL) : !members[i].optional) {
+        if (text ? !g_regex_match_simple(members[i].pattern, text, G_REGEX_RAW, 0)
+                 : !members[i].optional) {
             return members[i].key;
         }
     }
@@ -217,7 +213,8 @@ bool entry_accept(json_t *entry, GError **error)
     const char *bad = first_bad_member(entry);
 
     if (bad) {
-        g_autofree char *file = g_strescape(json_text(entry, "file") ?: "a wheel", NULL);
+        const char *named = json_text(entry, "file");
+        g_autofree char *file = g_strescape(named ? named : "a wheel", NULL);
         return fail(error, STATUS_FAILED, "the \"%s\" of %s is missing or not valid", bad, file);
     }
     g_autoptr(WheelName) name = wheel_name_parse(json_text(entry, "file"), error);
