@@ -34,33 +34,21 @@ static void set_text(json_t *entry, const char *key, const char *text)
     json_object_set_new(entry, key, json_from_text(text));
 }
 
-/* `arch` is NULL unless the label holds the SM set. */
-static char *channel_name(const char *cuda, const char *torch, char *const *arch)
-{
-    GString *channel = g_string_new(cuda);
-
-    g_string_replace(channel, ".", "", 0);
-    g_string_prepend(channel, "cu");
-    if (torch) {
-        g_string_append_printf(channel, "/torch%s", torch);
-    }
-    for (char *const *text = arch; text && *text; text++) {
-        Arch target = {0};
-        arch_parse(*text, &target);
-        g_autofree char *number = arch_number(target);
-        g_string_append_printf(channel, "%ssm%s%s", text == arch ? "/" : ".", number,
-                               target.ptx ? "ptx" : "");
-    }
-    return g_string_free(channel, FALSE);
-}
-
 static void set_channel(json_t *entry, bool arch_in_label)
 {
     g_auto(GStrv) arch = json_to_strv(json_object_get(entry, "arch"));
-    g_autofree char *channel = channel_name(json_text(entry, "cuda"), json_text(entry, "torch"),
-                                            arch_in_label ? arch : NULL);
+    g_autoptr(GString) channel = g_string_new(json_text(entry, "cuda"));
 
-    set_text(entry, "channel", channel);
+    g_string_replace(channel, ".", "", 0);
+    g_string_prepend(channel, "cu");
+    if (json_text(entry, "torch")) {
+        g_string_append_printf(channel, "/torch%s", json_text(entry, "torch"));
+    }
+    if (arch_in_label) {
+        g_autofree char *set = cell_arch_label(&(Cell){.arch = arch});
+        g_string_append_printf(channel, "/%s", set);
+    }
+    set_text(entry, "channel", channel->str);
 }
 
 static void describe_from_record(json_t *entry, const json_t *record)
@@ -167,13 +155,13 @@ static json_t *entry_from_wheel(const char *wheel, const char *folder, GError **
                : NULL;
 }
 
-json_t *entries_from_folder(const char *folder, GError **error)
+json_t *entries_from_folder(const char *folder, const Job *job, GError **error)
 {
     g_auto(GStrv) paths = entry_paths(folder, error);
     g_autoptr(json_t) entries = json_array();
 
     for (char **path = paths; path && *path; path++) {
-        json_t *entry = entry_from_wheel(*path, folder, error);
+        json_t *entry = job_continues(job, error) ? entry_from_wheel(*path, folder, error) : NULL;
         if (!entry) {
             return NULL;
         }

@@ -1,13 +1,13 @@
 /* An entry is what a manifest keeps of one wheel, as JSON. docs/publishing.md has its members. */
 #pragma once
 
-#include "base/json.h"
+#include "base/job.h"
 #include "plan/cell.h"
 
 /* The paths of the wheels directly in a folder, sorted. */
 GStrv entry_paths(const char *folder, GError **error);
 /* Audits each of those wheels, and adds what the folder's records know of it. */
-json_t *entries_from_folder(const char *folder, GError **error);
+json_t *entries_from_folder(const char *folder, const Job *job, GError **error);
 
 /* Holds an entry from outside to our patterns, since its text goes into paths, links and commands,
  * and sets the members that follow from the file name. */

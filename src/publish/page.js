@@ -71,7 +71,7 @@ function notesFor(wheel, sm) {
   const needs = [driver && `NVIDIA driver ${driver}`, wheel.glibc && `glibc ${wheel.glibc}`].filter(Boolean);
   const torch = `torch ${wheel.torch}${wheel.torch_or_later ? " or later" : ""}`;
   return [
-    wheel.summary,
+    `This wheel is ${wheel.summary}.`,
     jit && "It has no native code for this GPU. The driver compiles its PTX, so the first call is slow.",
     wheel.torch && `Install ${torch} for CUDA ${wheel.cuda} first. These commands then leave it alone.`,
     needs.length && `It needs at least ${needs.join(" and ")}.`,
@@ -94,12 +94,15 @@ function choiceFor(wheel, python, sm) {
   return { project, os, python, cuda, gpu, torch: wheel.torch ?? form.elements.torch.value };
 }
 
+// A channel without an SM set in its name may have held other targets in an earlier release.
+const rowOf = (wheel) => `${wheel.channel}:${wheel.arch}`;
+
 function gridCell(row, python, choice, shown) {
   const candidates = row.filter((wheel) => wheel.pythons.includes(python));
   if (!candidates.length) return element("td", { title: "No wheel" }, "\u2013");
   const wheel = best(candidates, choice.gpu);
   const button = element("button", { className: `state ${wheel.state}`, title: wheel.summary }, wheel.state);
-  button.id = `${wheel.channel}:${python}`;
+  button.id = `${rowOf(wheel)}:${python}`;
   button.setAttribute("aria-pressed", wheel === shown && python === choice.python);
   button.addEventListener("click", () => {
     choose(choiceFor(wheel, python, choice.gpu));
@@ -111,15 +114,15 @@ function gridCell(row, python, choice, shown) {
 }
 
 function gridHeading(wheel) {
-  const text = `${wheel.torch ? `torch ${wheel.torch}, ` : ""}CUDA ${wheel.cuda}`;
+  const text = `${wheel.torch ? `torch\u00a0${wheel.torch}, ` : ""}CUDA\u00a0${wheel.cuda}`;
   return element("th", { scope: "row" }, text, element("small", {}, `SM ${wheel.arch.join(", ")}`));
 }
 
 function showGrid(choice, shown) {
   const listed = wheels.filter((wheel) => wheel.project === choice.project && wheel.os === choice.os);
   const pythons = sorted(listed.flatMap((wheel) => wheel.pythons));
-  const rows = sorted(listed.map((wheel) => wheel.channel)).reverse().map((channel) => {
-    const row = listed.filter((wheel) => wheel.channel === channel);
+  const rows = sorted(listed.map(rowOf)).reverse().map((key) => {
+    const row = listed.filter((wheel) => rowOf(wheel) === key);
     return element("tr", {}, gridHeading(row[0]), ...pythons.map((python) => gridCell(row, python, choice, shown)));
   });
   const head = ["Python", ...pythons].map((text) => element("th", { scope: "col" }, text));

@@ -47,7 +47,7 @@ static json_t *read_new(const SiteOptions *options, guint *left_out, const Job *
     if (options->published) {
         return read_receipt(options->wheels, error);
     }
-    g_autoptr(json_t) entries = entries_from_folder(options->wheels, error);
+    g_autoptr(json_t) entries = entries_from_folder(options->wheels, job, error);
     size_t i;
     json_t *entry;
 
@@ -146,6 +146,9 @@ static bool place_wheel(const json_t *entry, const SiteOptions *options, const J
     g_autofree char *target = g_build_filename(options->folder, path, NULL);
     g_autofree char *metadata = g_strconcat(target, ".metadata", NULL);
 
+    if (!job_continues(job, error)) {
+        return false;
+    }
     if (!holds(target, entry)) {
         g_autoptr(Scratch) scratch = folder_make_unique(options->folder, ".incoming-", error);
         g_autofree char *copy = scratch ? g_build_filename(scratch, "wheel", NULL) : NULL;

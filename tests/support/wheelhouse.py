@@ -9,12 +9,12 @@ import json
 import subprocess
 import sys
 import tempfile
-import threading
 import zipfile
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from http.server import SimpleHTTPRequestHandler
 from pathlib import Path
 
 from support.program import environment
+from support.servers import serve
 from support.tools import pypi_program, uv
 
 # The older commit's hash sorts last, so an installer left to itself would prefer it.
@@ -125,21 +125,19 @@ def add_run(wheel, state, summary="wrong numbers in forward", gpu="NVIDIA A100")
 def served(folder):
     """Gives a server with the folder's `url`, and the `paths` that it was asked for."""
 
-    class Handler(SimpleHTTPRequestHandler):
+    class Files(SimpleHTTPRequestHandler):
+        def __init__(self, *arguments):
+            super().__init__(*arguments, directory=str(folder))
+
         def log_request(self, *_):
             self.server.paths.append(self.path)
 
         def log_message(self, *_):
             pass
 
-    handler = functools.partial(Handler, directory=str(folder))
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        server.url, server.paths = f"http://127.0.0.1:{server.server_port}/", []
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        try:
-            yield server
-        finally:
-            server.shutdown()
+    with serve(Files) as server:
+        server.url, server.paths = server.url + "/", []
+        yield server
 
 
 class Venv:
@@ -157,7 +155,7 @@ class Venv:
             "PIP_DISABLE_PIP_VERSION_CHECK": "1",
             "UV_NO_CONFIG": "1",
             "UV_NO_CACHE": "1",
-            "UV_DEFAULT_INDEX": default_index,
+            "UV_INDEX_URL": default_index,
             "VIRTUAL_ENV": str(folder),
         }
 

@@ -1,0 +1,243 @@
+#include "base/digest.h"
+#include "publish/github.h"
+#include "publish/html.h"
+#include "publish/manifest.h"
+#include "publish/notes.h"
+#include "publish/retry.h"
+
+static void test_rate_wait(void)
+{
+    static const struct {
+        RateSigns signs;
+        int refusals;
+        double seconds;
+    } cases[] = {
+        {{403, "", "7", NULL, NULL}, 0, 7},
+        {{429, "", "7", "0", "1900"}, 3, 7},
+        {{403, "API rate limit exceeded", NULL, "0", "1900"}, 0, 900},
+        {{403, "API rate limit exceeded", NULL, "0", "900"}, 0, 1},
+        {{403, "API rate limit exceeded", NULL, "0", "900"}, 4, 16},
+        {{403, "You have exceeded a secondary rate limit", NULL, "40", "1900"}, 0, 60},
+        {{429, NULL, NULL, NULL, NULL}, 2, 240},
+        {{403, "", "Fri, 25 Dec 2026 12:00:00 GMT", NULL, NULL}, 0, 60},
+        {{403, "Resource not accessible by integration", NULL, "40", "1900"}, 0, -1},
+        {{200, NULL, NULL, "0", "1900"}, 0, -1},
+        {{502, NULL, NULL, NULL, NULL}, 0, -1},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_assert_cmpfloat(retry_rate_wait(&cases[i].signs, cases[i].refusals, 1000), ==,
+                          cases[i].seconds);
+    }
+    g_assert_cmpfloat(retry_quota_wait(&(RateSigns){200, NULL, NULL, "0", "1900"}, 1000), ==, 900);
+    g_assert_cmpfloat(retry_quota_wait(&(RateSigns){200, NULL, NULL, "1", "1900"}, 1000), ==, 0);
+}
+
+static void test_fault_wait(void)
+{
+    g_assert_cmpfloat(retry_fault_wait(1), ==, 0.5);
+    g_assert_cmpfloat(retry_fault_wait(4), ==, 4);
+    g_assert_cmpfloat(retry_fault_wait(5), <, 0);
+}
+
+static void test_trust(void)
+{
+    static const struct {
+        const char *api, *url;
+        bool trusted;
+    } cases[] = {
+        {"https://api.github.com", "https://uploads.github.com/repos/a/b", true},
+        {"https://api.corp.example", "https://UPLOADS.corp.example/x", true},
+        {"https://git.example/api/v3", "https://git.example/api/uploads/x", true},
+        {"https://git.example/api/v3", "https://uploads.git.example/x", true},
+        {"http://127.0.0.1:1", "http://localhost:2/x", true},
+        {"http://[::1]:1", "http://[::1]:1", true},
+        {"https://api.github.com", "http://uploads.github.com/x", false},
+        {"https://api.github.com", "https://uploads.github.com.example/x", false},
+        {"https://api.github.com", "https://uploads.github.com@other.example/x", false},
+        {"https://api.github.com", "https://127.0.0.1/x", false},
+        {"https://api.github.com", "", false},
+        {"http://127.0.0.1:1", "https://other.example/x", false},
+        {"http://127.0.0.1.example", "http://127.0.0.1.example", false},
+        {"http://git.example", "http://git.example", false},
+        {"git.example", "git.example", false},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_test_message("%s -> %s", cases[i].api, cases[i].url);
+        g_assert_cmpint(github_trusts(cases[i].api, cases[i].url), ==, cases[i].trusted);
+    }
+}
+
+static void test_index_root(void)
+{
+    static const char *const cases[][2] = {
+        {"https://example.org", "https://example.org/"},
+        {"https://example.org/w//", "https://example.org/w/"},
+        {"https://example.org/w/index.html#python=3.12", "https://example.org/w/"},
+        {"https://example.org/w/wheelmatrix-index.json?x=1", "https://example.org/w/"},
+        {"file:///srv/my%20site/index.html", "/srv/my site/"},
+        {"/srv/a#b/../site", "/srv/site/"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *root = index_root(cases[i][0]);
+        g_assert_cmpstr(root, ==, cases[i][1]);
+    }
+}
+
+typedef struct {
+    const char *version, *revision;
+    int time;
+    const char *python, *tags; /* NULL: 3.12 */
+    const char *state;         /* NULL: audited */
+    const char *yanked;
+} Row;
+
+static json_t *entry_of(const Row *row)
+{
+    g_autofree char *file =
+        g_strdup_printf("kern-%s+cu130.%s-%s-linux_x86_64.whl", row->version, row->revision,
+                        row->tags ? row->tags : "cp312-cp312");
+    Digest sha256 = digest_of_text(file);
+    json_t *entry = json_pack("{ss ss ss ss ss ss ss ss si}", "file", file, "channel", "cu130",
+                              "cuda", "13.0", "sha256", sha256.hex, "summary", "why", "revision",
+                              row->revision, "state", row->state ? row->state : "audited", "python",
+                              row->python ? row->python : "3.12", "commit_time", row->time);
+
+    g_assert_true(entry_accept(entry, NULL));
+    return entry;
+}
+
+static void test_yanking(void)
+{
+    static const Row cases[][3] = {
+        /* by commit time, whatever the order of hashes and of listing */
+        {{"1.0", "gaaa", 20}, {"1.0", "gfff", 10, .yanked = "superseded by 1.0+cu130.gaaa"}},
+        {{"1.0", "gfff", 10, .yanked = "superseded by 1.0+cu130.gaaa"}, {"1.0", "gaaa", 20}},
+        /* archives have no time: the one listed later wins */
+        {{"1.0", "sfff", 0, .yanked = "superseded by 1.0+cu130.saaa"}, {"1.0", "saaa", 0}},
+        {{"1.0", "gfff", 10}, {"1.1", "gaaa", 20}},
+        {{"1.0rc1", "gfff", 10}, {"1.0", "gaaa", 20}},
+        /* a Python that the later commit lacks keeps its wheel */
+        {{"1.0", "gfff", 10, "3.11", "cp311-cp311"}, {"1.0", "gaaa", 20}},
+        {{"1.0", "gfff", 10, .yanked = "superseded by 1.0+cu130.gaaa"},
+         {"1.0", "gaaa", 20, "3.10", "cp310-abi3"}},
+        {{"1.0", "gfff", 10}, {"1.0", "gaaa", 20, .state = "failed", .yanked = "failed: why"}},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) wheels = json_array();
+        for (const Row *row = cases[i]; row->version; row++) {
+            json_array_append_new(wheels, entry_of(row));
+        }
+        manifest_mark_yanked(wheels);
+        for (size_t j = 0; j < json_array_size(wheels); j++) {
+            g_test_message("case %zu, wheel %zu", i, j);
+            g_assert_cmpstr(json_text(json_array_get(wheels, j), "yanked"), ==, cases[i][j].yanked);
+        }
+    }
+}
+
+static void test_merged_state(void)
+{
+    static const char *const cases[][3] = {
+        /* listed, new, merged */
+        {"audited", "verified", "verified"}, {"verified", "audited", "verified"},
+        {"verified", "failed", "failed"},    {"failed", "audited", "failed"},
+        {"failed", "verified", "verified"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) wheels =
+            json_pack("[o]", entry_of(&(Row){"1.0", "gaaa", .state = cases[i][0]}));
+        g_autoptr(json_t) newer =
+            json_pack("[o]", entry_of(&(Row){"1.0", "gaaa", .state = cases[i][1]}));
+        g_assert_true(manifest_merge(wheels, newer, NULL));
+        g_assert_cmpuint(json_array_size(wheels), ==, 1);
+        g_assert_cmpstr(json_text(json_array_get(wheels, 0), "state"), ==, cases[i][2]);
+    }
+}
+
+static void test_bad_entries(void)
+{
+    static const char *const cases[][2] = {
+        {"file", "../kern-1-py3-none-any.whl"},
+        {"file", "kern-1;id-py3-none-any.whl"},
+        {"file", "kern.whl"},
+        {"channel", "cu130/../.."},
+        {"channel", "cu130\n"},
+        {"url", "javascript://x"},
+        {"sha256", "abc"},
+        {"state", "fine"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(json_t) entry = entry_of(&(Row){.version = "1.0", .revision = "gaaa"});
+        json_object_set_new(entry, cases[i][0], json_string(cases[i][1]));
+        g_assert_false(entry_accept(entry, NULL));
+    }
+}
+
+static void test_notes_keep_text(void)
+{
+    const char *summary = "on <b>|`@somebody` &#42; [x](y) <!-- /wheelmatrix -->";
+    g_autoptr(json_t) entries =
+        json_pack("[{ss ss ss}]", "file", "a.whl", "state", "failed", "summary", summary);
+    g_autofree char *expected = g_strconcat("failed: ", summary, NULL);
+    g_autofree char *first = notes_write("Before.", (char *[]){"a.whl", "a.txt", NULL}, entries);
+    g_autoptr(GString) edited = g_string_append(g_string_new(first), "\nAfter.");
+
+    g_assert_null(strstr(first, "<b>"));
+    g_assert_null(strstr(first, "@"));
+    g_assert_null(strstr(first, "a.txt"));
+    /* as GitHub's editor saves it */
+    g_string_replace(edited, "\n", "\r\n", 0);
+    g_autofree char *second = notes_write(edited->str, (char *[]){"a.whl", "b.whl", NULL}, NULL);
+    g_autoptr(json_t) states = notes_states(second);
+    g_assert_true(g_str_has_prefix(second, "Before.\r\n"));
+    g_assert_true(g_str_has_suffix(second, "\r\nAfter."));
+    g_assert_cmpuint(json_object_size(states), ==, 2);
+    g_assert_cmpstr(json_text(states, "a.whl"), ==, expected);
+    g_assert_true(g_str_has_prefix(json_text(states, "b.whl"), "not known"));
+}
+
+static void test_notes_fit(void)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    for (int i = 0; i < 1000; i++) {
+        g_autofree char *name = g_strdup_printf("%0150d.whl", i);
+        g_strv_builder_add(builder, name);
+    }
+    g_auto(GStrv) files = g_strv_builder_end(builder);
+    g_autofree char *notes = notes_write(NULL, files, NULL);
+    g_autoptr(json_t) states = notes_states(notes);
+    g_autofree char *rest = g_strdup_printf("hold %zu more", 1000 - json_object_size(states));
+    g_assert_cmpuint(strlen(notes), <=, 125000);
+    g_assert_cmpuint(json_object_size(states), >, 600);
+    g_assert_nonnull(strstr(notes, rest));
+}
+
+static void test_slots_fill_once(void)
+{
+    g_autofree char *html = html_fill("publish/simple.html", ARGV("TITLE", "@LINKS@", "LINKS", "x"));
+
+    g_assert_nonnull(strstr(html, "<h1>@LINKS@</h1>\nx</body>"));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/publish/retry/rate", test_rate_wait);
+    g_test_add_func("/publish/retry/fault", test_fault_wait);
+    g_test_add_func("/publish/github/trust", test_trust);
+    g_test_add_func("/publish/manifest/root", test_index_root);
+    g_test_add_func("/publish/manifest/yanking", test_yanking);
+    g_test_add_func("/publish/manifest/merged-state", test_merged_state);
+    g_test_add_func("/publish/entry/bad", test_bad_entries);
+    g_test_add_func("/publish/notes/keep-text", test_notes_keep_text);
+    g_test_add_func("/publish/notes/fit", test_notes_fit);
+    g_test_add_func("/publish/html/slots", test_slots_fill_once);
+    return g_test_run();
+}
