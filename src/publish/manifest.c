@@ -6,7 +6,7 @@
 
 enum {
     MANIFEST_FORMAT = 1,
-    MANIFEST_MOST_MIB = 64,
+    MANIFEST_MOST_MIB = 32,
 };
 
 bool index_is_remote(const char *index)

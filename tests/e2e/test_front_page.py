@@ -1,0 +1,129 @@
+"""An index's front page, in Chromium."""
+
+import shlex
+
+import pytest
+from support.browser import chromium
+from support.program import BUILD, wheelmatrix
+from support.wheelhouse import OLD, add_run, add_wheel, served
+
+HOPPER_UP = ("9.0a", "12.0+PTX")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("front")
+    out = folder / "wheelhouse"
+    for python in ["3.10", "3.11", "3.12", "3.13"]:
+        add_wheel(out, python, arch_in_label=True)
+        add_wheel(out, python, arch=HOPPER_UP, arch_in_label=True, state="audited")
+    add_wheel(out, "3.12", arch_in_label=True, commit=OLD)
+    add_wheel(out, "3.12", "2.9", arch_in_label=True, commit=OLD)
+    add_wheel(out, "3.12", "2.12", "13.2", ("8.0+PTX",), True, abi="abi3")
+    wheelmatrix("index", out, "--out", folder / "www/kern wheels")
+    with served(folder / "www") as server:
+        server.url += "kern%20wheels/"
+        yield server
+
+
+@pytest.fixture
+def page(browser, site):
+    browser.open(site.url)
+    yield browser
+    assert browser.errors() == []
+
+
+@pytest.mark.parametrize(
+    ("python", "torch", "cuda", "gpu", "label"),
+    [
+        ("3.12", "2.11", "13.0", "8.9", "cu130.torch2.11.sm80.gaaaaaaaaaa"),
+        ("3.10", "2.11", "13.0", "9.0", "cu130.torch2.11.sm90a.sm120ptx.gaaaaaaaaaa"),
+        ("3.12", "2.9", "13.0", "8.0", "cu130.torch2.9.sm80.gffffffffff"),
+        ("3.14", "2.12", "13.2", "10.0", "cu132.torch2.12.sm80ptx.gaaaaaaaaaa"),
+    ],
+)
+def test_gives_the_doctors_lines(page, site, python, torch, cuda, gpu, label):
+    choice = {"python": python, "torch": torch, "cuda": cuda, "gpu": gpu}
+    page.choose(**choice)
+    flags = [f"--{name}={value}" for name, value in choice.items()]
+    advice = wheelmatrix("doctor", site.url, *flags, "--glibc=2.36", "--driver=610.10").stdout
+    assert f"    {page.text('#pip')}\n    {page.text('#uv')}\n" in advice
+    assert shlex.split(page.text("#pip"))[-1] == f"kern==1.0+{label}"
+    assert ("compiles its PTX" in page.text("#notes")) == (gpu == "10.0")
+
+
+def test_says_why_nothing_fits(page):
+    page.choose(python="3.12", torch="2.9", cuda="13.0", gpu="7.5")
+    assert page.text("#pip") == ""
+    assert page.text("#reason").startswith(
+        "No kern wheel is built for compute capability 7.5 with linux-x86_64, Python 3.12, "
+        "torch 2.9, CUDA 13.0. There are wheels for compute capability 8.0, 8.6"
+    )
+    page.choose(python="3.10")
+    assert page.text("#reason").endswith("There are wheels for torch 2.11.")
+
+
+def test_the_grid_tells_verified_from_audited(page):
+    assert page.texts("#grid thead th") == ["Python", "3.10", "3.11", "3.12", "3.13", "3.14"]
+    assert [page.texts(f"#grid tbody tr:nth-child({row}) td") for row in (1, 2, 3, 4)] == [
+        ["–", "–", "verified", "verified", "verified"],
+        ["audited"] * 4 + ["–"],
+        ["verified"] * 4 + ["–"],
+        ["–", "–", "verified", "–", "–"],
+    ]
+    page.click("#grid button.audited")
+    assert page.text("#state") == "audited"
+    assert "sm90a.sm120ptx.gaaaaaaaaaa-cp310" in page.text("#wheel")
+    assert "no GPU ran it" in page.text("#notes")
+    assert page.evaluate("fetch(document.getElementById('wheel').href).then(r => r.status)") == 200
+
+
+def test_the_address_keeps_the_choice(page):
+    page.choose(python="3.11", torch="2.11", cuda="13.0", gpu="12.0")
+    wheel = page.text("#wheel")
+    page.open(page.evaluate("location.href"))
+    assert page.text("#wheel") == wheel and "cp311" in wheel
+
+
+def test_copies_a_line(page):
+    page.devtools(
+        "Browser.grantPermissions", permissions=["clipboardReadWrite", "clipboardSanitizedWrite"]
+    )
+    page.click("[data-copy=uv]")
+    assert page.evaluate("navigator.clipboard.readText()") == page.text("#uv") != ""
+
+
+@pytest.mark.parametrize(("name", "width"), [("desktop", 1280), ("phone", 360)])
+def test_is_one_file_that_fits_the_screen(page, site, name, width):
+    site.paths.clear()
+    page.open(site.url, width)
+    assert set(site.paths) <= {"/kern%20wheels/"}
+    assert page.evaluate("performance.getEntriesByType('resource').length") == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.evaluate("document.getElementById('grid').scrollWidth") <= width
+    page.screenshot(BUILD / f"front-page-{name}.png")
+
+
+def test_text_stays_text(page, tmp_path):
+    text = "</script><!--<script><img src=x> @DATA@ & é"
+    add_run(add_wheel(tmp_path, torch=None, state=None), "verified", gpu=text)
+    add_wheel(tmp_path, project="zeta")
+    wheelmatrix("index", tmp_path, "--out", tmp_path / "site", "--title", text)
+    page.open((tmp_path / "site/index.html").as_uri())
+    page.choose(project="kern")
+    assert page.text("h1") == text
+    assert text in page.text("#notes") and "torch" not in page.text("#notes")
+    assert page.text("#pip").endswith("/site/cu130/ kern==1.0+cu130.gaaaaaaaaaa")
+
+
+def test_an_index_without_a_sound_wheel(page, tmp_path):
+    add_wheel(tmp_path, state="failed")
+    wheelmatrix("index", tmp_path, "--out", tmp_path / "site", status=3)
+    page.open((tmp_path / "site/index.html").as_uri())
+    assert page.text("#empty") == "This index has no wheel to install."
