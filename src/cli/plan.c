@@ -2,14 +2,17 @@
 #include "base/text.h"
 #include "cli/command.h"
 #include "compile/history.h"
+#include "plan/jobs.h"
 #include "plan/node.h"
 #include "plan/suggest.h"
+#include "publish/pending.h"
 
 #include <stdio.h>
 
 typedef struct {
-    char *format, *source, *cache;
-    GStrv only;
+    char *format, *source, *cache, *previous;
+    GStrv only, runners;
+    int most_jobs;
 } Options;
 
 static void options_clear(Options *options)
@@ -17,7 +20,9 @@ static void options_clear(Options *options)
     g_free(options->format);
     g_free(options->source);
     g_free(options->cache);
+    g_free(options->previous);
     g_strfreev(options->only);
+    g_strfreev(options->runners);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
 
@@ -32,6 +37,12 @@ static GStrv parse_options(char **argv, Options *options, GError **error)
          "PATH_OR_URL[@COMMIT]"},
         {"cache-dir", 0, 0, G_OPTION_ARG_FILENAME, &options->cache,
          "Where earlier builds left their times and peaks", "DIR"},
+        {"previous", 0, 0, G_OPTION_ARG_FILENAME, &options->previous,
+         "Leave out the cells that this index already lists", "INDEX"},
+        {"runner", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->runners,
+         "For github: the runner of an OS; repeatable", "OS=LABEL[,LABEL...]"},
+        {"max-jobs", 0, 0, G_OPTION_ARG_INT, &options->most_jobs,
+         "For github: at most this many jobs (256)", "N"},
         G_OPTION_ENTRY_NULL,
     };
     const Usage usage = {"MATRIX",
@@ -44,6 +55,11 @@ static GStrv parse_options(char **argv, Options *options, GError **error)
     if (operands && !g_strv_contains(formats, options->format)) {
         g_autofree char *hint = suggest_hint(options->format, formats);
         error_set(error, STATUS_USAGE, "unknown format '%s'; %s", options->format, hint);
+        return NULL;
+    }
+    if (operands && (options->most_jobs < 1 || options->most_jobs > MOST_GITHUB_JOBS)) {
+        error_set(error, STATUS_USAGE, "--max-jobs is from 1 to GitHub's limit of %d",
+                  MOST_GITHUB_JOBS);
         return NULL;
     }
     return g_steal_pointer(&operands);
@@ -136,6 +152,18 @@ static void print_table(const Plan *plan, const Cost *costs)
     fputs(text->str, stdout);
 }
 
+/* One line, as $GITHUB_OUTPUT takes it. */
+static bool print_github(const Plan *plan, const Options *options, GError **error)
+{
+    g_autoptr(json_t) matrix = plan_to_github(plan, options->runners, options->most_jobs, error);
+
+    if (matrix) {
+        json_dumpf(matrix, stdout, JSON_COMPACT);
+        putchar('\n');
+    }
+    return matrix != NULL;
+}
+
 static bool run(const char *path, const Options *options, GError **error)
 {
     g_autoptr(Recipe) recipe = recipe_load(path, error);
@@ -151,6 +179,13 @@ static bool run(const char *path, const Options *options, GError **error)
         fprintf(stderr, "warning: %s\n", (char *)plan->warnings->pdata[i]);
     }
     g_autofree char *cache = command_cache_folder(options->cache);
+    if (options->previous &&
+        !pending_keep(plan, recipe, options->previous, cache, &(Job){0}, error)) {
+        return false;
+    }
+    if (g_str_equal(options->format, "github")) {
+        return print_github(plan, options, error);
+    }
     g_autofree Cost *costs = forecast(plan, recipe, cache);
     if (g_str_equal(options->format, "json")) {
         print_json(plan, costs);
@@ -162,7 +197,7 @@ static bool run(const char *path, const Options *options, GError **error)
 
 Status command_plan(char **argv, GError **error)
 {
-    g_auto(Options) options = {0};
+    g_auto(Options) options = {.most_jobs = MOST_GITHUB_JOBS};
     g_auto(GStrv) operands = parse_options(argv, &options, error);
 
     return operands && run(operands[0], &options, error) ? STATUS_OK : STATUS_USAGE;

@@ -1,0 +1,143 @@
+# One job of wheels.yml, in up to four rounds. A round runs only if the one before it reached its
+# deadline, and goes on from that round's store.
+name: Wheels in rounds
+
+on:
+  workflow_call:
+    inputs:
+      settings:
+        description: The inputs of wheels.yml, as JSON.
+        type: string
+        required: true
+      job:
+        description: One job from `wheelmatrix plan --format github`, as JSON.
+        type: string
+        required: true
+      program:
+        description: The id of the artifact that holds wheelmatrix.
+        type: string
+        required: true
+      shard:
+        description: Which share of the files to compile. 0 builds the wheels.
+        type: number
+        default: 0
+    secrets:
+      git-token:
+        description: Reads a private source repository.
+      remote-token:
+        description: The bearer token of an HTTP store.
+      aws-access-key-id:
+        description: For an S3 store.
+      aws-secret-access-key:
+        description: For an S3 store.
+
+permissions:
+  contents: read
+
+env:
+  NAME: ${{ fromJSON(inputs.job).name }}
+
+jobs:
+  first:
+    name: Round 1
+    runs-on: &runner ${{ fromJSON(inputs.job).runner }}
+    timeout-minutes: &timeout ${{ fromJSON(inputs.settings).timeout-minutes }}
+    outputs: &outputs
+      stopped: ${{ steps.build.outputs.stopped }}
+    steps: &steps
+      # A self-hosted runner keeps its workspace from run to run.
+      - name: Clear earlier runs
+        shell: bash
+        run: rm -rf archives stores wheelhouse
+      - name: Check out the project
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          path: project
+          submodules: recursive
+          persist-credentials: false
+      - name: Check out wheelmatrix
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          # This file's own commit. actionlint does not know these members of `job` by name.
+          repository: ${{ fromJSON(toJSON(job)).workflow_repository }}
+          ref: ${{ fromJSON(toJSON(job)).workflow_sha }}
+          path: wheelmatrix
+          persist-credentials: false
+      - name: Fetch the program
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          artifact-ids: ${{ inputs.program }}
+          path: archives
+      # A shard takes its own store. The job that builds the wheels takes every shard's.
+      - name: Fetch the work so far
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: store-${{ env.NAME }}.${{ inputs.shard || '*' }}
+          merge-multiple: true
+          path: stores
+      - id: build
+        uses: ./wheelmatrix # zizmor: ignore[self-repository] actionlint refuses $/
+        env:
+          WHEELMATRIX_GIT_TOKEN: ${{ secrets.git-token }}
+          WHEELMATRIX_REMOTE_TOKEN: ${{ secrets.remote-token }}
+          AWS_ENDPOINT_URL: ${{ fromJSON(inputs.settings).s3-endpoint }}
+          AWS_REGION: ${{ fromJSON(inputs.settings).s3-region }}
+          AWS_ACCESS_KEY_ID: ${{ secrets.aws-access-key-id }}
+          AWS_SECRET_ACCESS_KEY: ${{ secrets.aws-secret-access-key }}
+        with:
+          working-directory: project
+          archives: ../archives
+          out: ../wheelhouse
+          matrix: ${{ fromJSON(inputs.settings).matrix }}
+          source: ${{ fromJSON(inputs.settings).source }}
+          only: ${{ join(fromJSON(inputs.job).cells, ' ') }}
+          shard: ${{ inputs.shard && format('{0}/{1}', inputs.shard, fromJSON(inputs.settings).shards) || '' }}
+          deadline: ${{ fromJSON(inputs.settings).deadline }}
+          allow-stop: ${{ github.job != 'fourth' }}
+          remote-cache: ${{ fromJSON(inputs.settings).remote-cache }}
+          import-stores: ../stores
+          export-store: ../stores/${{ inputs.shard }}.store
+      - name: Hand over the store
+        if: ${{ !cancelled() && steps.build.outputs.exported == 'true' }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: store-${{ env.NAME }}.${{ inputs.shard }}
+          path: stores/${{ inputs.shard }}.store
+          compression-level: 0
+          retention-days: 7
+          overwrite: true
+      - name: Keep the wheels and the logs
+        if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: ${{ inputs.shard && format('logs-{0}.{1}', env.NAME, inputs.shard) || format('wheels-{0}', env.NAME) }}
+          path: wheelhouse
+          compression-level: 0
+          overwrite: true
+
+  second:
+    name: Round 2
+    needs: first
+    if: ${{ !cancelled() && needs.first.outputs.stopped == 'true' }}
+    runs-on: *runner
+    timeout-minutes: *timeout
+    outputs: *outputs
+    steps: *steps
+
+  third:
+    name: Round 3
+    needs: second
+    if: ${{ !cancelled() && needs.second.outputs.stopped == 'true' }}
+    runs-on: *runner
+    timeout-minutes: *timeout
+    outputs: *outputs
+    steps: *steps
+
+  fourth:
+    name: Round 4
+    needs: third
+    if: ${{ !cancelled() && needs.third.outputs.stopped == 'true' }}
+    runs-on: *runner
+    timeout-minutes: *timeout
+    outputs: *outputs
+    steps: *steps

@@ -1,0 +1,392 @@
+# From a matrix file to a release and a pip index. docs/github-actions.md is its manual.
+name: Wheels
+
+on:
+  workflow_call:
+    inputs:
+      matrix:
+        description: The matrix file, from the root of the calling repository.
+        type: string
+        default: matrix.yml
+      only:
+        description: Globs of the cell ids to build, between spaces or lines.
+        type: string
+        default: ""
+      source:
+        description: PATH_OR_URL[@COMMIT], in place of the matrix file's source.
+        type: string
+        default: ""
+      runners:
+        description: Lines of OS=LABEL[,LABEL...], in place of GitHub's standard runners.
+        type: string
+        default: ""
+      gpu-runners:
+        description: A JSON list of the runners that verify, each as `runs-on` takes it.
+        type: string
+        default: "[]"
+      shards:
+        description: How many runners compile each job's files, from 1 to 64.
+        type: number
+        default: 1
+      deadline:
+        description: When a job stops compiling and hands over to the next.
+        type: string
+        default: 5h15m
+      timeout-minutes:
+        description: A job's time limit. Keep it above the deadline, with room for set-up.
+        type: number
+        default: 360
+      remote-cache:
+        description: The address of a shared store.
+        type: string
+        default: ""
+      s3-endpoint:
+        description: The server of an s3:// store, if not Amazon's.
+        type: string
+        default: ""
+      s3-region:
+        description: The region of an s3:// store.
+        type: string
+        default: ""
+      tag:
+        description: The release to publish to. By default, the tag that started the run, if any.
+        type: string
+        default: ""
+      prerelease:
+        description: Mark a new release as a pre-release.
+        type: boolean
+        default: false
+      allow-unverified:
+        description: Also publish wheels that no GPU ran.
+        type: boolean
+        default: false
+      require-all:
+        description: Leave the release a draft while a cell has no wheel.
+        type: boolean
+        default: true
+      attest:
+        description: Attest the wheels' provenance. Private repositories need Enterprise Cloud.
+        type: boolean
+        default: true
+      pages:
+        description: Deploy the index to GitHub Pages. Otherwise it is the artifact `site`.
+        type: boolean
+        default: true
+      index-url:
+        description: Where the index is served, if not by Pages.
+        type: string
+        default: ""
+      skip-published:
+        description: Build only the cells that the index lacks for this commit.
+        type: boolean
+        default: false
+    secrets:
+      git-token:
+        description: Reads a private source repository.
+      remote-token:
+        description: The bearer token of an HTTP store.
+      aws-access-key-id:
+        description: For an S3 store.
+      aws-secret-access-key:
+        description: For an S3 store.
+
+permissions: {}
+
+defaults:
+  run:
+    shell: bash
+
+env:
+  TAG: ${{ inputs.tag || (github.ref_type == 'tag' && github.ref_name) || '' }}
+  MATRIX: ${{ inputs.matrix }}
+  ONLY: ${{ inputs.only }}
+  SOURCE: ${{ inputs.source }}
+
+jobs:
+  program:
+    name: Pack wheelmatrix
+    runs-on: ubuntu-24.04
+    # An older glibc, so that the archive runs on more GPU hosts.
+    container: ubuntu:22.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+    outputs:
+      artifact: ${{ steps.upload.outputs.artifact-id }}
+    steps:
+      - &check-out-wheelmatrix
+        name: Check out wheelmatrix
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          # This file's own commit. actionlint does not know these members of `job` by name.
+          repository: ${{ fromJSON(toJSON(job)).workflow_repository }}
+          ref: ${{ fromJSON(toJSON(job)).workflow_sha }}
+          path: wheelmatrix
+          persist-credentials: false
+      - name: Pack
+        working-directory: wheelmatrix
+        run: |
+          command -v make || scripts/install-packages.sh make
+          make -j"$(nproc)" dist
+      - id: upload
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: wheelmatrix
+          path: wheelmatrix/build/wheelmatrix-*.tar.gz
+          overwrite: true
+
+  plan:
+    name: Plan
+    needs: program
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+      pages: read # to learn the index's address
+    outputs:
+      jobs: ${{ steps.plan.outputs.jobs }}
+      shards: ${{ steps.plan.outputs.shards }}
+      index: ${{ inputs.index-url || steps.pages.outputs.base_url }}
+      publishing: ${{ env.TAG != '' }}
+    steps:
+      - &check-out-project
+        name: Check out the project
+        uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          path: project
+          submodules: recursive
+          persist-credentials: false
+      - *check-out-wheelmatrix
+      - &fetch-program
+        name: Fetch the program
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          # By id, since a later job could replace it by name.
+          artifact-ids: ${{ needs.program.outputs.artifact }}
+          path: archives
+      - &install
+        uses: ./wheelmatrix # zizmor: ignore[self-repository] actionlint refuses $/
+        with:
+          archives: archives
+      - id: pages
+        if: inputs.pages && inputs.index-url == '' && (env.TAG != '' || inputs.skip-published)
+        uses: actions/configure-pages@45bfe0192ca1faeb007ade9deae92b16b8254a0d # v6.0.0
+      - name: Plan
+        id: plan
+        working-directory: project
+        env:
+          RUNNERS: ${{ inputs.runners }}
+          GPU_RUNNERS: ${{ inputs.gpu-runners }}
+          SHARDS: ${{ inputs.shards }}
+          PUBLISHING: ${{ env.TAG != '' }}
+          ALLOW_UNVERIFIED: ${{ inputs.allow-unverified }}
+          SKIP_PUBLISHED: ${{ inputs.skip-published }}
+          INDEX: ${{ inputs.index-url || steps.pages.outputs.base_url }}
+          WHEELMATRIX_GIT_TOKEN: ${{ secrets.git-token }}
+        run: '"$GITHUB_WORKSPACE/wheelmatrix/scripts/github/plan.sh"'
+
+  compile:
+    name: Compile ${{ matrix.job.name }} (${{ matrix.shard }}/${{ inputs.shards }})
+    needs: [program, plan]
+    if: inputs.shards > 1 && needs.plan.outputs.jobs != '[]'
+    strategy:
+      fail-fast: false
+      matrix:
+        job: ${{ fromJSON(needs.plan.outputs.jobs) }}
+        shard: ${{ fromJSON(needs.plan.outputs.shards) }}
+    permissions:
+      contents: read
+    uses: ./.github/workflows/wheels-rounds.yml # zizmor: ignore[self-repository] actionlint refuses $/
+    with:
+      settings: ${{ toJSON(inputs) }}
+      job: ${{ toJSON(matrix.job) }}
+      program: ${{ needs.program.outputs.artifact }}
+      shard: ${{ matrix.shard }}
+    secrets: &secrets
+      git-token: ${{ secrets.git-token }}
+      remote-token: ${{ secrets.remote-token }}
+      aws-access-key-id: ${{ secrets.aws-access-key-id }}
+      aws-secret-access-key: ${{ secrets.aws-secret-access-key }}
+
+  # It compiles whatever the shards have not, so it also runs after a shard has failed.
+  assemble:
+    name: Build ${{ matrix.job.name }}
+    needs: [program, plan, compile]
+    if: ${{ !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.jobs != '[]' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        job: ${{ fromJSON(needs.plan.outputs.jobs) }}
+    permissions:
+      contents: read
+    uses: ./.github/workflows/wheels-rounds.yml # zizmor: ignore[self-repository] actionlint refuses $/
+    with:
+      settings: ${{ toJSON(inputs) }}
+      job: ${{ toJSON(matrix.job) }}
+      program: ${{ needs.program.outputs.artifact }}
+    secrets: *secrets
+
+  verify:
+    name: Verify
+    needs: [program, assemble]
+    if: ${{ !cancelled() && needs.assemble.result != 'skipped' && toJSON(fromJSON(inputs.gpu-runners)) != '[]' }}
+    strategy:
+      fail-fast: false
+      matrix:
+        runner: ${{ fromJSON(inputs.gpu-runners) }}
+    runs-on: ${{ matrix.runner }}
+    timeout-minutes: ${{ inputs.timeout-minutes }}
+    permissions:
+      contents: read
+    steps:
+      # A self-hosted runner keeps its workspace from run to run.
+      - name: Clear earlier runs
+        run: rm -rf archives wheelhouse
+      - *check-out-project
+      - *check-out-wheelmatrix
+      - *fetch-program
+      - *install
+      - &fetch-wheels
+        name: Fetch the wheels
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: wheels-*
+          merge-multiple: true
+          path: wheelhouse
+      - name: Verify
+        working-directory: project
+        env:
+          WHEELMATRIX_GIT_TOKEN: ${{ secrets.git-token }}
+        run: |
+          # shellcheck source=/dev/null
+          . ../wheelmatrix/scripts/github/flags.sh
+          flag_each only "$ONLY"
+          flag source "$SOURCE"
+          fenced wheelmatrix verify --out=../wheelhouse "${flags[@]}" -- "$MATRIX" 2>&1 | tee ../verify.txt
+      - name: Sum up
+        if: ${{ !cancelled() }}
+        run: sed -n '/^::/d; 1,2000s/^/    /p' verify.txt >>"$GITHUB_STEP_SUMMARY"
+      # Also after a failure: its record is what keeps the wheel out of the release.
+      - if: ${{ !cancelled() }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: records-${{ strategy.job-index }}-${{ github.run_attempt }}
+          path: wheelhouse/records
+
+  attest:
+    name: Attest
+    needs: [plan, assemble]
+    if: ${{ !cancelled() && inputs.attest && needs.plan.outputs.publishing == 'true' && needs.assemble.result != 'skipped' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    permissions:
+      id-token: write # to sign
+      attestations: write # to store the attestations
+      artifact-metadata: write # to store their records
+    steps:
+      - *fetch-wheels
+      - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
+        with:
+          subject-path: wheelhouse/*.whl
+
+  publish:
+    name: Publish
+    needs: [program, plan, assemble, verify, attest]
+    if: ${{ !cancelled() && needs.plan.outputs.publishing == 'true' && needs.assemble.result != 'skipped' && needs.attest.result != 'failure' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 360
+    permissions:
+      contents: write # to make the release
+    outputs:
+      public: ${{ steps.publish.outputs.public }}
+    steps:
+      - *check-out-project
+      - *check-out-wheelmatrix
+      - *fetch-program
+      - *install
+      - *fetch-wheels
+      - name: Fetch the GPU runs
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          pattern: records-*
+          merge-multiple: true
+          path: wheelhouse/records
+      - name: Publish
+        id: publish
+        working-directory: project
+        env:
+          GH_TOKEN: ${{ github.token }}
+          INDEX: ${{ needs.plan.outputs.index }}
+          PRERELEASE: ${{ inputs.prerelease }}
+          ALLOW_UNVERIFIED: ${{ inputs.allow-unverified }}
+          REQUIRE_ALL: ${{ inputs.require-all }}
+        run: |
+          # shellcheck source=/dev/null
+          . ../wheelmatrix/scripts/github/flags.sh
+          flag tag "$TAG"
+          flag target "$GITHUB_SHA"
+          flag_each only "$ONLY"
+          flag source "$SOURCE"
+          flag previous "$INDEX"
+          flag_if prerelease "$PRERELEASE"
+          flag_if allow-unverified "$ALLOW_UNVERIFIED"
+          flag_if require-all "$REQUIRE_ALL"
+          status=0
+          fenced wheelmatrix publish --out=../wheelhouse "${flags[@]}" -- "$MATRIX" || status=$?
+          if [ -f ../wheelhouse/published.json ]; then
+            echo "public=true" >>"$GITHUB_OUTPUT"
+          fi
+          exit "$status"
+      - if: ${{ !cancelled() && steps.publish.outputs.public == 'true' }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: published
+          path: wheelhouse/published.json
+          overwrite: true
+
+  index:
+    name: Write the index
+    needs: [program, plan, publish]
+    if: ${{ !cancelled() && needs.publish.outputs.public == 'true' }}
+    runs-on: ubuntu-24.04
+    timeout-minutes: 30
+    # Each index is merged from the one before, so reading and deploying it take turns.
+    concurrency: wheelmatrix-index
+    environment:
+      name: ${{ inputs.pages && 'github-pages' || 'index' }}
+      url: ${{ needs.plan.outputs.index }}
+    permissions:
+      contents: read
+      pages: write # to deploy
+      id-token: write # to prove to Pages which workflow deploys
+    steps:
+      - *check-out-wheelmatrix
+      - *fetch-program
+      - *install
+      - uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          name: published
+          path: wheelhouse
+      - name: Write the index
+        env:
+          INDEX: ${{ needs.plan.outputs.index }}
+        run: |
+          # shellcheck source=/dev/null
+          . wheelmatrix/scripts/github/flags.sh
+          flag previous "$INDEX"
+          fenced wheelmatrix index wheelhouse --published --out=site "${flags[@]}"
+      - if: ${{ !inputs.pages }}
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: site
+          path: site
+          overwrite: true
+      - if: inputs.pages
+        uses: actions/upload-pages-artifact@fc324d3547104276b827a68afc52ff2a11cc49c9 # v5.0.0
+        with:
+          name: pages-${{ github.run_attempt }}
+          path: site
+      - if: inputs.pages
+        uses: actions/deploy-pages@cd2ce8fcbc39b97be8ca5fce6e763baed58fa128 # v5.0.0
+        with:
+          artifact_name: pages-${{ github.run_attempt }}

@@ -1,0 +1,81 @@
+name: wheelmatrix
+description: Puts wheelmatrix on the PATH and, given a matrix file, builds its wheels.
+
+inputs:
+  matrix:
+    description: The matrix file. Without it, the action only installs.
+    default: ""
+  working-directory:
+    description: The folder that relative paths start from.
+    default: .
+  out:
+    description: The folder for the wheels, their records and their logs.
+    default: wheelhouse
+  only:
+    description: Globs of the cell ids to build, between spaces or lines.
+    default: ""
+  source:
+    description: PATH_OR_URL[@COMMIT], in place of the matrix file's source.
+    default: ""
+  shard:
+    description: I/N, to compile a share of the files and make no wheel.
+    default: ""
+  memory:
+    description: The memory budget, such as 12G. By default, what the runner has free.
+    default: ""
+  deadline:
+    description: When to stop cleanly, such as 5h15m.
+    default: ""
+  allow-stop:
+    description: With "true", reaching the deadline sets the output `stopped` and does not fail.
+    default: "false"
+  remote-cache:
+    description: The address of a shared store. Pull requests only read it.
+    default: ""
+  import-stores:
+    description: A folder of exported stores to start from. They are removed once imported.
+    default: ""
+  export-store:
+    description: Where to export the store if another job must go on from it.
+    default: ""
+  archives:
+    description: >-
+      A folder with archives from `make dist`. Where none runs on this machine, the action
+      compiles wheelmatrix from its own source.
+    default: ""
+
+outputs:
+  stopped:
+    description: Is "true" when the build reached its deadline.
+    value: ${{ steps.build.outputs.stopped }}
+  exported:
+    description: Is "true" when the store was exported.
+    value: ${{ steps.build.outputs.exported }}
+
+runs:
+  using: composite
+  steps:
+    - name: Install wheelmatrix
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        ARCHIVES: ${{ inputs.archives }}
+      run: '"$GITHUB_ACTION_PATH/scripts/github/install.sh"'
+    - name: Build
+      id: build
+      if: inputs.matrix != ''
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        MATRIX: ${{ inputs.matrix }}
+        OUT: ${{ inputs.out }}
+        ONLY: ${{ inputs.only }}
+        SOURCE: ${{ inputs.source }}
+        SHARD: ${{ inputs.shard }}
+        MEMORY: ${{ inputs.memory }}
+        DEADLINE: ${{ inputs.deadline }}
+        ALLOW_STOP: ${{ inputs.allow-stop }}
+        REMOTE_CACHE: ${{ inputs.remote-cache }}
+        IMPORT_STORES: ${{ inputs.import-stores }}
+        EXPORT_STORE: ${{ inputs.export-store }}
+      run: '"$GITHUB_ACTION_PATH/scripts/github/build.sh"'

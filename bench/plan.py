@@ -1,0 +1,69 @@
+"""Times `wheelmatrix plan` on 10,000 combinations, and on ten times as many."""
+
+from __future__ import annotations
+
+import itertools
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+RUNS = 9
+TARGETS = ["7.0", "7.5", "8.0", "8.6", "8.9", "9.0", "9.0a", "10.0", "10.0a", "10.3", "12.0"]
+# Most of these combinations cannot exist, and each of those costs a search for the nearest.
+MIXED = {
+    "python": ["3.8", "3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"],
+    "torch": [f"2.{minor}" for minor in range(5, 15)],
+    "cuda": ["11.8", "12.1", "12.4", "12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.4"],
+}
+VALID = {
+    "python": ["3.10", "3.11", "3.12", "3.13", "3.14"],
+    "torch": ["2.9", "2.10", "2.11", "2.13"],
+    "cuda": ["12.9", "13.0"],
+}
+
+
+def target_sets(targets: list[str], count: int) -> list[tuple[str, ...]]:
+    sets = (chosen for size in range(1, 6) for chosen in itertools.combinations(targets, size))
+    return list(itertools.islice(sets, count))
+
+
+def measure(command: list[str]) -> tuple[float, int]:
+    """The median wall time, and the largest resident size in MiB."""
+    times, peak = [], 0
+    for _ in range(RUNS):
+        start = time.perf_counter()
+        child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(child.pid, 0)
+        times.append(time.perf_counter() - start)
+        child.returncode = status
+        if status:
+            sys.exit(f"{' '.join(command)} failed")
+        peak = max(peak, usage.ru_maxrss // 1024)
+    return statistics.median(times), peak
+
+
+def main(program: str, folder: Path) -> None:
+    cases = [
+        ("10,000, most dropped", {**MIXED, "arch": target_sets(TARGETS, 10)}),
+        ("10,000, all valid", {**VALID, "arch": target_sets(TARGETS[1:], 250)}),
+        ("100,000, most dropped", {**MIXED, "arch": target_sets(TARGETS, 100)}),
+    ]
+    print(f"| combinations | format | seconds (median of {RUNS}) | peak MiB |\n|---|---|---|---|")
+    for title, axes in cases:
+        path = folder / "matrix.yml"
+        matrix = {"os": "linux-x86_64", **axes}
+        path.write_text(json.dumps({"name": "bench", "source": {"path": "."}, "matrix": matrix}))
+        for form in ("table", "json"):
+            command = [program, "plan", str(path), f"--format={form}", f"--cache-dir={folder}"]
+            seconds, peak = measure(command)
+            print(f"| {title} | {form} | {seconds:.3f} | {peak} |")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(sys.argv[1], Path(scratch))

@@ -1,0 +1,49 @@
+#!/bin/bash
+# Plans the jobs of wheels.yml, which explains the variables.
+set -euo pipefail
+here=$(dirname "$0")
+# shellcheck source=scripts/github/flags.sh
+. "$here/flags.sh"
+
+refuse() {
+    echo "::error::$1"
+    exit 2
+}
+
+[[ $SHARDS =~ ^[1-9][0-9]?$ && $SHARDS -le 64 ]] || refuse "shards is a whole number from 1 to 64"
+jq -e 'type == "array"' <<<"$GPU_RUNNERS" >/dev/null 2>&1 ||
+    refuse 'gpu-runners is a JSON list, such as ["h100"] or [["self-hosted", "a100"]]'
+if [ "$PUBLISHING" = true ] && [ "$ALLOW_UNVERIFIED" != true ] &&
+    [ "$(jq length <<<"$GPU_RUNNERS")" = 0 ]; then
+    # The build itself verifies where its runner has a GPU, so only the usual runners rule it out.
+    [ -n "$RUNNERS" ] || refuse "no GPU would run the wheels: name gpu-runners, or set allow-unverified"
+fi
+
+flag_each only "$ONLY"
+flag source "$SOURCE"
+if [ "$SKIP_PUBLISHED" = true ]; then
+    [ -n "$INDEX" ] || refuse "skip-published needs the index: publish to Pages, or set index-url"
+    flag previous "$INDEX"
+fi
+
+echo "::add-matcher::$here/matcher.json"
+table=$(fenced wheelmatrix plan "${flags[@]}" -- "$MATRIX")
+echo "::remove-matcher owner=wheelmatrix-errors::"
+echo "::remove-matcher owner=wheelmatrix-warnings::"
+fenced printf '%s\n' "$table" >&2
+# Indented, it is a code block whatever it holds. The cut keeps within the summary's 1 MiB.
+{
+    printf '### Plan\n\n'
+    sed -n '1,2000s/^/    /p' <<<"$table"
+} >>"$GITHUB_STEP_SUMMARY"
+
+while IFS= read -r line; do
+    flag runner "$line"
+done <<<"$RUNNERS"
+# Each job of the plan becomes its shards, and one more job that assembles.
+flag max-jobs $((SHARDS > 1 ? 256 / (SHARDS + 1) : 256))
+jobs=$(fenced wheelmatrix plan --format=github "${flags[@]}" -- "$MATRIX")
+{
+    echo "jobs=$(jq -c .include <<<"$jobs")"
+    echo "shards=$(jq -cn --argjson count "$SHARDS" '[range(1; $count + 1)]')"
+} >>"$GITHUB_OUTPUT"

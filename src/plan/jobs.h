@@ -1,0 +1,12 @@
+/* Deals a plan's cells out to the jobs of a GitHub Actions matrix. */
+#pragma once
+
+#include "plan/plan.h"
+
+enum {
+    MOST_GITHUB_JOBS = 256
+};
+
+/* {"include": [{"name", "os", "runner", "cells"}]}. Cells of one OS, torch and CUDA share compiled
+ * code and always share a job. Each of `runners` (may be NULL) is OS=LABEL[,LABEL...]. */
+json_t *plan_to_github(const Plan *plan, char *const *runners, int most_jobs, GError **error);

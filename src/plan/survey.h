@@ -1,0 +1,18 @@
+/* What can be told of a project from its files, without running any of them. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char *name;
+    bool uses_torch;
+    char *torch_range; /* such as ">=2.4,<2.9", or NULL */
+    bool fixes_cxx17;  /* its build passes -std=c++17 or older */
+    bool has_cuda_files;
+    GStrv modules, operators;
+} Survey;
+
+/* Refuses a folder with neither setup.py nor pyproject.toml. */
+Survey *survey_take(const char *folder, GError **error);
+void survey_free(Survey *survey);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)
