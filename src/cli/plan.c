@@ -90,7 +90,9 @@ static void print_json(const Plan *plan, const Cost *costs)
                                       (json_int_t)(costs[i].seconds + 0.999), "step_peak",
                                       (json_int_t)costs[i].peak));
     }
-    json_print(json);
+    /* In one piece: standard output is line-buffered, and a plan can have a million lines. */
+    g_autofree char *text = json_dumps(json, JSON_INDENT(2));
+    puts(text);
 }
 
 static void add_row(GPtrArray *rows, const Cell *cell, const Cost *cost)

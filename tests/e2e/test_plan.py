@@ -1,0 +1,337 @@
+"""`wheelmatrix plan` and `init`."""
+
+import json
+import re
+import shutil
+import subprocess
+
+import pytest
+from support.program import ROOT, wheelmatrix
+
+HEAD = "name: demo\nsource: {path: .}\n"
+ONE = "os: linux-x86_64, python: 3.12, torch: 2.11, cuda: 13.0, arch: 9.0"
+CLEAN = f"""{HEAD}matrix:
+  os: [linux-x86_64]
+  python: [3.10, 3.14t]
+  torch: [2.10, 2.11]
+  cuda: [12.8]
+  arch:
+    - [8.0, 8.9]
+  exclude: [{{python: 3.14t, torch: 2.10}}]
+"""
+CLEAN_IDS = [
+    "cp310-torch2.10-cu128-sm80.sm89-linux_x86_64",
+    "cp310-torch2.11-cu128-sm80.sm89-linux_x86_64",
+    "cp314t-torch2.11-cu128-sm80.sm89-linux_x86_64",
+]
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(text, *flags, status=0, env=None):
+        (tmp_path / "matrix.yml").write_bytes(text if isinstance(text, bytes) else text.encode())
+        env = {"XDG_CONFIG_HOME": tmp_path, "WHEELMATRIX_CACHE": tmp_path, **(env or {})}
+        return wheelmatrix("plan", "matrix.yml", *flags, status=status, cwd=tmp_path, env=env)
+
+    return run
+
+
+@pytest.fixture
+def plan(run):
+    return lambda text, *flags, **more: json.loads(
+        run(text, "--format=json", *flags, **more).stdout
+    )
+
+
+def matrix(rest="", **axes):
+    usual = {"os": "linux-x86_64", "python": "3.12", "torch": "2.11", "cuda": "13.0", "arch": "9.0"}
+    lines = [f"  {key}: {value}\n" for key, value in {**usual, **axes}.items() if value]
+    return f"{HEAD}matrix:\n{''.join(lines)}{rest}\n"
+
+
+def ids(result):
+    return [cell["id"] for cell in result["cells"]]
+
+
+def test_json_and_table(run, plan):
+    assert plan(CLEAN)["cells"][0] == {
+        "id": CLEAN_IDS[0],
+        "os": "linux-x86_64",
+        "python": "3.10",
+        "torch": "2.10",
+        "cuda": "12.8",
+        "arch": ["8.0", "8.9"],
+    }
+    lines = run(CLEAN).stdout.splitlines()
+    assert [line.split()[0] for line in lines[1:4]] == CLEAN_IDS
+    assert lines[-1] == "3 cells, 0 dropped"
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        CLEAN.replace("\n", "\r\n"),
+        CLEAN.encode("utf-8-sig"),
+        ("\ufeff" + CLEAN.replace("\n", "\r\n")).encode("utf-16-le"),
+        ("\ufeff" + CLEAN).encode("utf-16-be"),
+        f"---\n{CLEAN}---\n",
+        CLEAN.upper(),
+        CLEAN.replace("[12.8]", "[cu128, '12.8', 12.8.1]"),
+        CLEAN.replace("[3.10, 3.14t]", "3.10, cp314t"),
+        CLEAN.replace("[8.0, 8.9]", '"RTX 4090;sm_80 89"'),
+        "x-axes: &axes {cuda: 12.8, python: 3.9}\n" + CLEAN.replace("cuda: [12.8]", "<<: *axes"),
+    ],
+    ids="crlf bom utf16le utf16be markers upper cuda commas names merge".split(),
+)
+def test_as_people_type_it(plan, text):
+    assert ids(plan(text)) == CLEAN_IDS
+
+
+def test_includes_follow_github(plan):
+    """GitHub's documented example, with python for fruit and torch for animal."""
+    text = matrix(
+        'build: {env: {LOOK: "{color} {shape}"}}',
+        python="[3.10, 3.11]",
+        torch="[2.9, 2.10]",
+        include="[{color: green}, {color: pink, torch: 2.9}, {python: 3.10, shape: circle},"
+        " {python: 3.12, torch: 2.10}, {python: 3.12, torch: 2.9}]",
+    )
+    cells = plan(text)["cells"]
+    assert [(cell["python"], cell["torch"], *cell["added"].values()) for cell in cells] == [
+        ("3.10", "2.9", "pink", "circle"),
+        ("3.10", "2.10", "green", "circle"),
+        ("3.11", "2.9", "pink", ""),
+        ("3.11", "2.10", "green", ""),
+        ("3.12", "2.10", "", ""),
+        ("3.12", "2.9", "", ""),
+    ]
+
+
+def test_excludes_follow_github(plan):
+    axes = {"python": "[3.10, 3.11]", "torch": "[2.9, 2.10, 2.11]", "cuda": "[12.8, 13.0]"}
+    axes["exclude"] = "[{python: 3.10, torch: 2.9, cuda: cu130}, {python: 3.11, torch: 2.11}]"
+    assert len(plan(matrix(**axes))["cells"]) == 9
+    back = plan(matrix(**axes, include="[{python: 3.11, torch: 2.11, cuda: 12.8}]"))
+    assert ids(back)[9:] == ["cp311-torch2.11-cu128-sm90-linux_x86_64"]
+
+
+def test_an_exclude_that_matches_nothing_warns(run):
+    result = run(matrix(exclude="[{torch: 2.1}]"))
+    assert "matrix.yml:9:13: this exclude matches no combination" in result.stderr
+
+
+def test_includes_can_be_the_whole_matrix_or_supply_an_axis(plan):
+    alone = f"{HEAD}matrix: {{include: [{{{ONE}}}, {{{ONE.replace('2.11', 'none')}}}]}}"
+    assert ids(plan(alone))[1:] == ["cp312-cu130-sm90-linux_x86_64"]
+    per_cuda = matrix(cuda="[12.6, 13.0]", arch=None, include="[{arch: 9.0}, {cuda: 12.6, arch: 70}]")
+    assert [cell["arch"] for cell in plan(per_cuda)["cells"]] == [["7.0"], ["9.0"]]
+
+
+def test_only(run, plan):
+    assert ids(plan(CLEAN, "--only=cp314*", "--only=*torch2.10*")) == CLEAN_IDS[::2]
+    assert "matches no cell" in run(CLEAN, "--only=cp39*", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    ("axes", "reason", "nearest"),
+    [
+        ({"arch": "V100"}, "CUDA 13.0 cannot target sm_70 (V100); use CUDA 12.9 or older", "CUDA 12.6"),
+        ({"cuda": "12.6", "arch": "12.0f"}, "use CUDA 12.9 or newer", "CUDA 12.9"),
+        ({"python": "3.9"}, "no wheel for Python 3.9", "Python 3.10"),
+        ({"torch": "2.15"}, "no CUDA 13.0 build for linux-x86_64", "CUDA 13.2"),
+        ({"cuda": "12.7"}, "no CUDA 12.7", "CUDA 12.8"),
+        ({"cuda": "12.9", "os": "windows"}, "no CUDA 12.9 build for windows", "CUDA 12.8"),
+        ({"python": "3.12t"}, "free threading starts at 3.13t", "Python 3.13t"),
+        ({"torch": "2.6", "cuda": "auto", "os": "linux-aarch64"}, "no CUDA build", "torch 2.7"),
+    ],
+)  # fmt: skip
+def test_what_cannot_exist_is_dropped(run, plan, axes, reason, nearest):
+    said = run(matrix(**axes), status=2).stderr
+    assert "no cell is left" in said
+    assert reason in said
+    assert f"(nearest that works: {nearest})" in said
+    axis, version = nearest.lower().split()
+    assert plan(matrix(**{**axes, axis: version}))["dropped"] == []
+
+
+def test_a_drop_is_listed_but_an_include_is_an_error(run, plan):
+    (dropped,) = plan(matrix(arch="[7.0, 9.0]"))["dropped"]
+    assert dropped["arch"] == ["7.0"]
+    assert f"dropped {dropped['id']}: {dropped['reason']}" in run(matrix(arch="[7.0, 9.0]")).stdout
+    for arch in ("9.0", "[7.0, 9.0]"):
+        text = matrix(arch=arch, include="[{python: 3.12, cuda: 13.0, arch: 7.0}]")
+        assert "matrix.yml:9:13: this include asks for" in run(text, status=2).stderr
+
+
+def test_auto_means_every_variant(plan):
+    cells = plan(matrix(torch="[2.7, 2.12]", cuda="[auto, 12.6]", exclude="[{cuda: 13.2}]"))["cells"]
+    assert sorted((cell["torch"], cell["cuda"]) for cell in cells) == [
+        ("2.12", "12.6"),
+        ("2.12", "13.0"),
+        ("2.7", "11.8"),
+        ("2.7", "12.6"),
+        ("2.7", "12.8"),
+    ]
+
+
+def test_newer_than_the_data_is_tried(plan):
+    result = plan(matrix(python="3.30", torch="3.0", cuda="20.0", arch="20.0"))
+    assert ids(result) == ["cp330-torch3.0-cu200-sm200-linux_x86_64"]
+    assert [warning.split()[0] for warning in result["warnings"]] == ["Python", "torch", "CUDA"]
+
+
+@pytest.mark.parametrize("way", ["key", "variable", "configuration"])
+def test_users_extend_the_data(plan, tmp_path, way):
+    data = tmp_path / ("wheelmatrix" if way == "configuration" else "data") / "compatibility.yml"
+    data.parent.mkdir()
+    data.write_text(
+        "gpus: {200: {names: [Z100]}}\n"
+        "cuda: {20.0: {targets: [90, 200], gcc: 20, sass-driver: 900, ptx-driver: 900}}\n"
+        "torch: {3.0: {python: [3.12], cuda: {linux-x86_64: [20.0]}}}\n"
+    )
+    rest = "compatibility: data/compatibility.yml" if way == "key" else ""
+    env = {"WHEELMATRIX_COMPATIBILITY": data} if way == "variable" else {}
+    result = plan(matrix(rest, torch="3.0", cuda="auto", arch="[z100, 8.0]"), env=env)
+    assert ids(result) == ["cp312-torch3.0-cu200-sm200-linux_x86_64"]
+    assert (len(result["dropped"]), result["warnings"]) == (1, [])
+
+
+def test_the_data_agrees_with_the_installed_nvcc(plan):
+    nvcc = shutil.which("nvcc") or shutil.which("/usr/local/cuda/bin/nvcc")
+    if not nvcc:
+        pytest.skip("needs an installed nvcc")
+    version = re.search(r"release (\d+\.\d+)", subprocess.check_output([nvcc, "-V"], text=True))[1]
+    offered = set(re.findall(r"'sm_(\d+[af]?)'", subprocess.check_output([nvcc, "-h"], text=True)))
+    tried = offered | {"35", "50", "70", "90a", "101", "107", "110", "120f"}
+    result = plan(matrix(torch=None, cuda=version, arch=f"[{', '.join(tried)}]"))
+    assert {cell["arch"][0].replace(".", "") for cell in result["cells"]} == offered
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (matrix(pyhton="3.11"), "9:3: unknown key 'pyhton'; did you mean 'python'?"),
+        (matrix("  cuda: 12.8"), "9:3: duplicate key 'cuda'; it is also on line 7"),
+        (matrix("  CUDA: 12.8"), "9:3: duplicate key 'CUDA'"),
+        (matrix(python="[3.12, 3.1]"), "5:18: '3.1' is not a CPython"),
+        (matrix(arch="[[8.0, Ampere]]"), "8:16: 'Ampere' is ambiguous"),
+        (matrix(python="[]"), "5:11: python has no values"),
+        (matrix(arch=None), "4:3: a cell has no 'arch'"),
+        (matrix(torch=None, cuda="auto"), "4:3: 'cuda: auto' means"),
+        (matrix(include="[{trch: 2.10}]"), "9:14: unknown key 'trch'; did you mean 'torch'?"),
+        (matrix(exclude="[{trch: 2.10}]"), "9:14: unknown key 'trch'; did you mean 'torch'?"),
+        (matrix(python="[3.11, 3.12]", include="[{cuda: 12.8}]"), "9:13: this include fits no"),
+        (matrix("label: mine", cuda="[12.8, 13.0]"), "4:3: cells cp312-torch2.11-cu128"),
+        (matrix("label: a{cdua}"), "9:8: unknown placeholder '{cdua}'; did you mean 'cuda'?"),
+        (matrix("build: {env: {A: {cuda}}}"), "9:18: expected one value, not a mapping; quote"),
+        (matrix("build: {env: {A: '{arch}'}}"), "9:18: unknown placeholder '{arch}'; did you mean 'arch_list'?"),
+        (matrix("build: {only_for: {}}"), "9:9: unknown key 'only_for'; did you mean 'only-for'?"),
+        (matrix("build: {requires: [--index-url=x]}"), "9:19: '--index-url=x' is not one"),
+        (matrix("patches: [{path: ../x, replace: a, with: b}]"), "9:18: '../x' leaves the source"),
+        (matrix("patches: [{file: a, when: {torch: '~=2.1'}}]"), "9:35: '~=' is not a comparison"),
+        (matrix("patches:\n- file: a\n  when:\n    torch: >=2.12"), "12:13: did not find expected"),
+        (matrix("\tlabel: a"), "9:1: found a tab character"),
+        (matrix('"a\\n::error::b": 1'), "9:1: unknown key 'a ::error::b'"),
+        (matrix("x-a: &a [*a]"), "9:10: no complete anchor"),
+        (matrix("---\nname: b"), "10:1: a second YAML document"),
+        (matrix().replace("{path: .}", "{git: a}"), "2:15: a git source needs 'commit'"),
+        (matrix().replace("{path: .}", "{git: a, tag: v1}"), "2:23: unknown key 'tag'"),
+        ("# nothing\n", "1:1: the file is empty"),
+    ],
+    ids=lambda value: value[:40] if value[0].isdigit() else "",
+)  # fmt: skip
+def test_a_bad_matrix_says_where_and_why(run, text, message):
+    result = run(text, status=2)
+    assert result.stderr.startswith(f"matrix.yml:{message}")
+    assert (result.stdout, result.stderr.count("\n")) == ("", 1)
+
+
+def versions(major, count):
+    return f"[{', '.join(f'{major}.{minor + 10}' for minor in range(count))}]"
+
+
+LAUGHS = "x-0: &a0 [x]\n" + "".join(
+    f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
+)
+WIDE = {"python": versions(3, 100), "torch": versions(2, 100)}
+
+
+@pytest.mark.parametrize(
+    ("text", "limit"),
+    [
+        ("#" * (4 * 2**20 + 1), "limit of 4 MiB"),
+        ("[" * 100_000, "limit of 32 levels"),
+        (LAUGHS, "limit of 500000 values"),
+        (f"a: &a {'x' * 2**20}\nb: [{'*a, ' * 40}]", "32 MiB of text"),
+        (matrix(**WIDE, cuda=versions(12, 11)), "110000 combinations pass the limit of 100000"),
+        (matrix(**WIDE, exclude=f"[{'{cuda: 12.8}, ' * 5000}]"), "limit of 100000000 comparisons"),
+    ],
+    ids="size nesting aliases text combinations entries".split(),
+)
+def test_limits(run, text, limit):
+    said = run(text, status=2).stderr
+    assert said.startswith("matrix.yml:")
+    assert limit in said
+
+
+def test_github_jobs_hold_the_cells_that_share_code(run):
+    text = matrix(os="[linux, linux-aarch64, windows]", python="[3.11, 3.12]", cuda="[12.8, 13.0]")
+    output = run(text, "--format=github", "--runner=windows=self-hosted, big").stdout
+    jobs = json.loads(output)["include"]
+    assert output.count("\n") == 1
+    assert len(jobs) == 6
+    assert jobs[0] == {
+        "name": "linux-x86_64-torch2.11-cu128",
+        "os": "linux-x86_64",
+        "runner": "ubuntu-24.04",
+        "cells": [f"cp{python}-torch2.11-cu128-sm90-linux_x86_64" for python in (311, 312)],
+    }
+    assert [job["runner"] for job in jobs[2::2]] == ["ubuntu-24.04-arm", ["self-hosted", "big"]]
+    assert "each OS needs a job" in run(text, "--format=github", "--max-jobs=2", status=2).stderr
+
+
+def test_github_jobs_stay_within_256(run, plan):
+    text = matrix(os="[linux, windows]", python="[3.11, 3.12]", torch=versions(3, 300))
+    jobs = json.loads(run(text, "--format=github").stdout)["include"]
+    assert len({job["name"] for job in jobs}) == len(jobs) == 256
+    assert sorted(cell for job in jobs for cell in job["cells"]) == sorted(ids(plan(text)))
+    for job in jobs:
+        assert len(job["cells"]) in (4, 6)
+        assert all(cell.endswith(job["os"].replace("-", "_")) for cell in job["cells"])
+        assert {cell.replace("cp311", "cp312") for cell in job["cells"]} <= set(job["cells"])
+
+
+def test_init_drafts_a_matrix_and_overwrites_nothing(tmp_path):
+    project = shutil.copytree(ROOT / "examples/tinyattn", tmp_path / "my: kernels")
+    (tmp_path / ".git").mkdir()
+    workflow = tmp_path / ".github/workflows/wheels.yml"
+    wheelmatrix("init", project, "--uses=example/wheelmatrix@v1")
+    text = (project / "matrix.yml").read_text()
+    assert "name: tinyattn\n" in text
+    assert "modules: [tinyattn._C]\n  operators: [tinyattn::forward, tinyattn::backward]" in text
+    assert "1 cell, 0 dropped" in wheelmatrix("plan", project / "matrix.yml").stdout
+    assert "uses: example/wheelmatrix/.github/workflows/wheels.yml@v1\n" in workflow.read_text()
+    assert 'matrix: "my: kernels/matrix.yml"' in workflow.read_text()
+
+    (project / "matrix.yml").write_text("mine")
+    wheelmatrix("init", cwd=project, status=2)
+    workflow.unlink()
+    wheelmatrix("init", cwd=project)
+    assert workflow.exists()
+    assert (project / "matrix.yml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    ("setup", "allowed"),
+    [
+        ("setup(name='a', install_requires=['torch>=2.4,<2.6'])", {"2.4", "2.5"}),
+        ("import torch\nflags = ['-std=c++17']", {f"2.{minor}" for minor in range(12)}),
+        ("setup(name='plain')", {None}),
+    ],
+)
+def test_init_chooses_a_torch_that_the_project_takes(tmp_path, setup, allowed):
+    assert "no setup.py" in wheelmatrix("init", tmp_path, status=2).stderr
+    (tmp_path / "setup.py").write_text(setup)
+    wheelmatrix("init", tmp_path)
+    result = json.loads(wheelmatrix("plan", tmp_path / "matrix.yml", "--format=json").stdout)
+    assert result["cells"][0]["torch"] in allowed

@@ -1,0 +1,305 @@
+#include "plan/condition.h"
+#include "plan/node.h"
+#include "plan/plan.h"
+
+static Compat *built_in(void)
+{
+    g_autoptr(GError) error = NULL;
+    Compat *compat = compat_load(NULL, &error);
+
+    g_assert_no_error(error);
+    return compat;
+}
+
+static void assert_mentions(const GError *error, const char *words)
+{
+    g_assert_cmpint(error_status(error), ==, STATUS_USAGE);
+    if (!strstr(error->message, words)) {
+        g_error("'%s' lacks '%s'", error->message, words);
+    }
+}
+
+static void test_spellings(void)
+{
+    static const struct {
+        Axis axis;
+        const char *typed, *value;
+    } rows[] = {
+        {AXIS_OS, "Linux_X86_64", "linux-x86_64"},
+        {AXIS_OS, "linux/arm64", "linux-aarch64"},
+        {AXIS_OS, "win_amd64", "windows-x86_64"},
+        {AXIS_PYTHON, "3.10", "3.10"},
+        {AXIS_PYTHON, "CP314T", "3.14t"},
+        {AXIS_PYTHON, "py39", "3.9"},
+        {AXIS_PYTHON, "Python 3.12", "3.12"},
+        {AXIS_TORCH, "2.10", "2.10"},
+        {AXIS_TORCH, "v2.11.0", "2.11.0"},
+        {AXIS_TORCH, "torch==2.9.*", "2.9"},
+        {AXIS_CUDA, "CU128", "12.8"},
+        {AXIS_CUDA, "CUDA\u00a013.0", "13.0"},
+        {AXIS_CUDA, "Auto", "auto"},
+        {AXIS_ARCH, "89 sm_89 8.9 RTX 4090", "8.9"},
+        {AXIS_ARCH, "12.0;9.0A;8.0;100", "8.0;9.0a;10.0;12.0"},
+        {AXIS_ARCH, " 8.0,  8.0 + ptx;", "8.0+PTX"},
+        {AXIS_ARCH, "A100 h100+PTX", "8.0;9.0+PTX"},
+        {AXIS_ARCH, "NVIDIA A100-SXM4-80GB; NVIDIA H100 80GB HBM3", "8.0;9.0"},
+        {AXIS_ARCH, "GeForce RTX 3080 Ti, rtx4070ti, 5090", "8.6;8.9;12.0"},
+        {AXIS_ARCH, "RTX 6000 Ada Generation", "8.9"},
+        {AXIS_ARCH, "Jetson AGX Orin 50", "5.0;8.7"},
+        {AXIS_ARCH, "10.0f 10.0a", "10.0a;10.0f"},
+    };
+    g_autoptr(Compat) compat = built_in();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GError) error = NULL;
+        g_autofree char *value = axis_parse(rows[i].axis, rows[i].typed, compat, &error);
+        g_assert_no_error(error);
+        g_assert_cmpstr(value, ==, rows[i].value);
+    }
+}
+
+static void test_bad_values(void)
+{
+    static const struct {
+        Axis axis;
+        const char *typed, *says;
+    } rows[] = {
+        {AXIS_OS, "linux-x86_46", "did you mean 'linux-x86_64'"},
+        {AXIS_PYTHON, "3.1", "did you mean '3.10'"},
+        {AXIS_PYTHON, "3.12; rm", "not a CPython"},
+        {AXIS_TORCH, "2.11.0+cu130", "under 'cuda'"},
+        {AXIS_CUDA, "12", "ambiguous"},
+        {AXIS_ARCH, "12", "ambiguous"},
+        {AXIS_ARCH, "8,6", "ambiguous"},
+        {AXIS_ARCH, "Blackwell", "ambiguous; write 10.0 (B200) or 12.0"},
+        {AXIS_ARCH, "RTX 4000", "ambiguous"},
+        {AXIS_ARCH, "compute_90", "9.0+PTX"},
+        {AXIS_ARCH, "8.5", "unknown arch"},
+        {AXIS_ARCH, "12.8", "looks like a CUDA version"},
+        {AXIS_ARCH, "8.0a", "no 'a' form"},
+        {AXIS_ARCH, "Hoper", "did you mean 'Hopper'"},
+        {AXIS_ARCH, "10.0 10.0a 10.0f", "together"},
+        {AXIS_ARCH, "+PTX", "unknown"},
+        {AXIS_ARCH, " ; ", "empty"},
+    };
+    g_autoptr(Compat) compat = built_in();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(GError) error = NULL;
+        g_assert_null(axis_parse(rows[i].axis, rows[i].typed, compat, &error));
+        assert_mentions(error, rows[i].says);
+    }
+}
+
+static void test_what_runs_where(void)
+{
+    static const struct {
+        const char *code; /* "+PTX" stands for the PTX alone */
+        int gpu;
+        bool runs;
+    } rows[] = {
+        {"8.0", 89, true},        {"8.6", 80, false},        {"8.0", 90, false},
+        {"8.0", 87, false},       {"8.0+PTX", 87, true},     {"8.0+PTX", 120, true},
+        {"9.0+PTX", 89, false},   {"9.0a", 90, true},        {"9.0a+PTX", 100, false},
+        {"10.0a", 103, false},    {"10.0f", 103, true},      {"10.0", 120, false},
+        {"12.0f+PTX", 121, true}, {"10.0f+PTX", 120, false},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        Arch code;
+        g_assert_true(arch_parse(rows[i].code, &code));
+        g_assert_cmpint(arch_runs_on(code, rows[i].gpu), ==, rows[i].runs);
+    }
+}
+
+static void test_conditions(void)
+{
+    static const struct {
+        Axis axis;
+        const char *yaml, *value;
+        bool holds;
+    } rows[] = {
+        {AXIS_TORCH, "'>=2.12'", "2.9", false},
+        {AXIS_TORCH, "'>=2.12'", "2.12", true},
+        {AXIS_TORCH, "'>= 2.6, < 2.10'", "2.9.1", true},
+        {AXIS_TORCH, "'>=2.6,<2.10'", "2.10", false},
+        {AXIS_TORCH, "'<=2.11'", "2.11.1", true},
+        {AXIS_TORCH, "'>2.11'", "2.11.1", false},
+        {AXIS_TORCH, "'>=2.12.1'", "2.12", true},
+        {AXIS_TORCH, "2.1", "2.10", false},
+        {AXIS_TORCH, "[2.9, 2.10]", "2.10.0", true},
+        {AXIS_TORCH, "'<2.12'", "none", false},
+        {AXIS_TORCH, "'!=none'", "2.11", true},
+        {AXIS_PYTHON, "3.14", "3.14t", false},
+        {AXIS_PYTHON, "'>=3.14'", "3.14t", true},
+        {AXIS_PYTHON, "3.10, cp311", "3.11", true},
+        {AXIS_CUDA, "12.x", "12.8", true},
+        {AXIS_CUDA, "'<cu130'", "13.0", false},
+        {AXIS_OS, "linux", "linux-aarch64", true},
+        {AXIS_OS, "'!=Windows'", "windows-x86_64", false},
+        {AXIS_ARCH, "sm_90a", "8.0;9.0a", true},
+        {AXIS_ARCH, "9.0", "8.0;9.0a", false},
+        {AXIS_ARCH, "12.0", "12.0+PTX", true},
+        {AXIS_ARCH, "'>=10.0'", "8.0;12.0", true},
+        {AXIS_ARCH, "'!=8.0'", "8.0;12.0", false},
+        {AXIS_ARCH, "8.0 9.0", "8.0;12.0", false},
+        {AXIS_COUNT, "[a, '>b,c']", ">b,c", true},
+        {AXIS_COUNT, "a", "ab", false},
+    };
+    g_autoptr(Compat) compat = built_in();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Document) yaml = document_parse("m", rows[i].yaml, strlen(rows[i].yaml), NULL);
+        g_autofree char *condition = condition_read(rows[i].axis, yaml->root, compat, NULL);
+        if (!condition || condition_holds(rows[i].axis, condition, rows[i].value) != rows[i].holds) {
+            g_error("%s is wrong for %s", rows[i].yaml, rows[i].value);
+        }
+    }
+}
+
+static void test_data(void)
+{
+    g_autoptr(Compat) compat = built_in();
+    const GPtrArray *releases = compat_torch_releases(compat);
+    const TorchRelease *torch = compat_torch(compat, "2.6.0+cu126");
+
+    g_assert_false(compat_torch_variant(torch, "linux-x86_64", "12.4")->cxx11_abi);
+    g_assert_cmpstr(compat_torch_variant(torch, "linux-x86_64", "12.6")->glibc, ==, "2.28");
+    g_assert_cmpstr(compat_torch_on_pypi(torch, "linux-x86_64")->cuda, ==, "12.4");
+    g_assert_null(compat_torch_on_pypi(torch, "windows-x86_64"));
+    g_assert_cmpstr(compat_torch(compat, "2.10")->version, ==, "2.10");
+    g_assert_cmpstr(compat_torch(compat, "2.12.0")->version, ==, "2.12.0");
+    g_assert_cmpstr(compat_torch(compat, "2.12.1")->version, ==, "2.12");
+    g_assert_null(compat_cuda(compat, "12.7"));
+    for (guint i = 0; i < releases->len; i++) {
+        torch = releases->pdata[i];
+        g_assert_nonnull(compat_torch_on_pypi(torch, "linux-x86_64"));
+        for (guint j = 0; j < torch->variants->len; j++) {
+            g_assert_nonnull(compat_cuda(compat, ((TorchVariant *)torch->variants->pdata[j])->cuda));
+        }
+    }
+}
+
+static Recipe *load(const char *text)
+{
+    g_autofree char *path = g_build_filename(g_get_user_cache_dir(), "matrix.yml", NULL);
+    g_autoptr(GError) error = NULL;
+
+    g_mkdir_with_parents(g_get_user_cache_dir(), 0700);
+    g_file_set_contents(path, text, -1, NULL);
+    Recipe *recipe = recipe_load(path, &error);
+    g_assert_no_error(error);
+    return recipe;
+}
+
+static void test_placeholders_and_labels(void)
+{
+    g_autoptr(Recipe) recipe =
+        load("name: a\nsource: {path: .}\n"
+             "patches: [{file: a.patch, when: {flavour: fast, torch: '>=2.11'}}]\n"
+             "matrix: {python: 3.14t, torch: 2.11, cuda: 13.0, arch: [9.0a 12.0+PTX, 8.0],\n"
+             "         include: [{arch: 8.0, flavour: fast}]}\n");
+    g_autoptr(Plan) plan = plan_make(recipe, NULL, NULL, NULL);
+    const Cell *cell = plan->cells->pdata[0];
+    GHashTable *when = ((PatchSpec *)recipe->patches->pdata[0])->when;
+    g_autofree char *text = cell_expand(
+        cell, "{python} {torch} {cuda_number} {{commit}} {arch_list} {arch_numbers} [{flavour}] {x}",
+        "{cuda}");
+    g_autofree char *usual = cell_label(cell, recipe, "g0012345678", NULL);
+
+    g_assert_cmpstr(text, ==, "3.14t 2.11 130 {{cuda}} 9.0a;12.0+PTX 90a;120 [] {x}");
+    g_assert_cmpstr(usual, ==, "cu130.torch2.11.sm90a.sm120ptx.g0012345678");
+    g_assert_false(cell_matches(cell, when));
+    g_assert_true(cell_matches(plan->cells->pdata[1], when));
+
+    recipe->label = g_strdup("CU{cuda}-{flavour}_007.{arch_numbers}");
+    g_autofree char *own = cell_label(cell, recipe, "g0", NULL);
+    g_assert_cmpstr(own, ==, "cu13.0.7.90a.120");
+}
+
+static void test_given_environment(void)
+{
+    g_autoptr(Recipe) recipe = load("name: a\nsource: {path: .}\nmatrix: {os: linux, arch: 9.0,"
+                                    " python: [3.11, 3.12], torch: [2.8, 2.11], cuda: auto}\n");
+    g_autoptr(Plan) vendor =
+        plan_make(recipe, NULL, &(PlanGiven){"3.12", "2.8.0a0+5228986c39.nv25.06", "13.1"}, NULL);
+    g_autoptr(GError) error = NULL;
+
+    g_assert_cmpuint(vendor->cells->len, ==, 1);
+    g_assert_cmpstr(((Cell *)vendor->cells->pdata[0])->id, ==,
+                    "cp312-torch2.8-cu131-sm90-linux_x86_64");
+    g_assert_null(plan_make(recipe, NULL, &(PlanGiven){"3.12", "2.1.0", "12.1"}, &error));
+    assert_mentions(error, "Python 3.12, torch 2.1.0 and CUDA 12.1");
+}
+
+static void test_source_flag(void)
+{
+    static const struct {
+        const char *typed;
+        SourceKind kind;
+        const char *location, *commit;
+    } rows[] = {
+        {"https://example.org/a.git@abc", SOURCE_GIT, "https://example.org/a.git", "abc"},
+        {"git+https://me@example.org/a@Fix/x", SOURCE_GIT, "https://me@example.org/a", "Fix/x"},
+        {"https://me@example.org/a", SOURCE_GIT, "https://me@example.org/a", "HEAD"},
+        {"git@example.org:me/a.git@abc", SOURCE_GIT, "git@example.org:me/a.git", "abc"},
+        {"git@example.org:a.git", SOURCE_GIT, "git@example.org:a.git", "HEAD"},
+        {"https://example.org/a.tar.gz", SOURCE_ARCHIVE, "https://example.org/a.tar.gz", NULL},
+        {"/", SOURCE_PATH, "/", NULL},
+        {"/@abc", SOURCE_GIT, "/", "abc"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
+        g_autoptr(Recipe) recipe = load("name: a\nsource: {pypi: a == 1, subdirectory: ./x/}\n"
+                                        "matrix: {python: 3.12, cuda: 13.0, arch: 9.0}\n");
+        g_assert_cmpstr(recipe->source.location, ==, "a==1");
+        g_assert_true(recipe_override_source(recipe, rows[i].typed, NULL));
+        g_assert_cmpint(recipe->source.kind, ==, rows[i].kind);
+        g_assert_cmpstr(recipe->source.location, ==, rows[i].location);
+        g_assert_cmpstr(recipe->source.commit, ==, rows[i].commit);
+        g_assert_cmpstr(recipe->source.subdirectory, ==, "x");
+    }
+}
+
+static void test_sections(void)
+{
+    g_autoptr(Recipe) recipe =
+        load("name: a\nsource: {git: repo, commit: 0012345, submodules: false}\n"
+             "patches: [{path: a\\b.py, replace: ' x ', with: ''}]\n"
+             "matrix: {python: 3.12, cuda: 13.0, arch: 9.0}\n"
+             "build: {requires: numpy, env: {A: 010, B: TRUE, C: }, only-for: {'*.cu': [H100]}}\n"
+             "verify: {pytest: 'tests -k \"a or b\"', timeout: 2m, requires: [einops]}\n");
+    g_autofree char *repository = g_build_filename(g_get_user_cache_dir(), "repo", NULL);
+    const PatchSpec *patch = recipe->patches->pdata[0];
+
+    g_assert_cmpstr(recipe->source.location, ==, repository);
+    g_assert_cmpstr(recipe->source.commit, ==, "0012345");
+    g_assert_null(recipe->source.submodules[0]);
+    g_assert_cmpstr(patch->path, ==, "a/b.py");
+    g_assert_cmpstr(patch->replace, ==, " x ");
+    g_assert_cmpstr(patch->with, ==, "");
+    g_assert_cmpstrv(recipe->build.requirements, KEYS("numpy"));
+    g_assert_cmpstr(g_hash_table_lookup(recipe->build.env, "A"), ==, "010");
+    g_assert_cmpstr(g_hash_table_lookup(recipe->build.env, "B"), ==, "TRUE");
+    g_assert_cmpstr(g_hash_table_lookup(recipe->build.env, "C"), ==, "");
+    g_assert_cmpstrv(((OnlyFor *)recipe->build.only_for->pdata[0])->arch, KEYS("9.0"));
+    g_assert_cmpstrv(recipe->verify.pytest, (KEYS("tests", "-k", "a or b")));
+    g_assert_cmpstrv(recipe->verify.requirements, KEYS("einops"));
+    g_assert_cmpfloat(recipe->verify.timeout, ==, 120);
+}
+
+int main(int argc, char **argv)
+{
+    g_unsetenv("WHEELMATRIX_COMPATIBILITY");
+    g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
+    g_test_add_func("/plan/spellings", test_spellings);
+    g_test_add_func("/plan/bad-values", test_bad_values);
+    g_test_add_func("/plan/what-runs-where", test_what_runs_where);
+    g_test_add_func("/plan/conditions", test_conditions);
+    g_test_add_func("/plan/data", test_data);
+    g_test_add_func("/plan/placeholders-and-labels", test_placeholders_and_labels);
+    g_test_add_func("/plan/given-environment", test_given_environment);
+    g_test_add_func("/plan/source-flag", test_source_flag);
+    g_test_add_func("/plan/sections", test_sections);
+    return g_test_run();
+}
