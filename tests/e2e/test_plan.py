@@ -123,7 +123,9 @@ def test_an_exclude_that_matches_nothing_warns(run):
 def test_includes_can_be_the_whole_matrix_or_supply_an_axis(plan):
     alone = f"{HEAD}matrix: {{include: [{{{ONE}}}, {{{ONE.replace('2.11', 'none')}}}]}}"
     assert ids(plan(alone))[1:] == ["cp312-cu130-sm90-linux_x86_64"]
-    per_cuda = matrix(cuda="[12.6, 13.0]", arch=None, include="[{arch: 9.0}, {cuda: 12.6, arch: 70}]")
+    per_cuda = matrix(
+        cuda="[12.6, 13.0]", arch=None, include="[{arch: 9.0}, {cuda: 12.6, arch: 70}]"
+    )
     assert [cell["arch"] for cell in plan(per_cuda)["cells"]] == [["7.0"], ["9.0"]]
 
 
@@ -135,7 +137,7 @@ def test_only(run, plan):
 @pytest.mark.parametrize(
     ("axes", "reason", "nearest"),
     [
-        ({"arch": "V100"}, "CUDA 13.0 cannot target sm_70 (V100); use CUDA 12.9 or older", "CUDA 12.6"),
+        ({"arch": "V100"}, "CUDA 13.0 cannot target sm_70 (V100); use CUDA 12.9 or older", "CUDA 12.9"),
         ({"cuda": "12.6", "arch": "12.0f"}, "use CUDA 12.9 or newer", "CUDA 12.9"),
         ({"python": "3.9"}, "no wheel for Python 3.9", "Python 3.10"),
         ({"torch": "2.15"}, "no CUDA 13.0 build for linux-x86_64", "CUDA 13.2"),
@@ -164,7 +166,9 @@ def test_a_drop_is_listed_but_an_include_is_an_error(run, plan):
 
 
 def test_auto_means_every_variant(plan):
-    cells = plan(matrix(torch="[2.7, 2.12]", cuda="[auto, 12.6]", exclude="[{cuda: 13.2}]"))["cells"]
+    cells = plan(matrix(torch="[2.7, 2.12]", cuda="[auto, 12.6]", exclude="[{cuda: 13.2}]"))[
+        "cells"
+    ]
     assert sorted((cell["torch"], cell["cuda"]) for cell in cells) == [
         ("2.12", "12.6"),
         ("2.12", "13.0"),
@@ -250,9 +254,7 @@ def versions(major, count):
     return f"[{', '.join(f'{major}.{minor + 10}' for minor in range(count))}]"
 
 
-LAUGHS = "x-0: &a0 [x]\n" + "".join(
-    f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12)
-)
+LAUGHS = "x-0: &a0 [x]\n" + "".join(f"x-{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(12))
 WIDE = {"python": versions(3, 100), "torch": versions(2, 100)}
 
 

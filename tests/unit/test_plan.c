@@ -151,7 +151,8 @@ static void test_conditions(void)
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(Document) yaml = document_parse("m", rows[i].yaml, strlen(rows[i].yaml), NULL);
         g_autofree char *condition = condition_read(rows[i].axis, yaml->root, compat, NULL);
-        if (!condition || condition_holds(rows[i].axis, condition, rows[i].value) != rows[i].holds) {
+        if (!condition ||
+            condition_holds(rows[i].axis, condition, rows[i].value) != rows[i].holds) {
             g_error("%s is wrong for %s", rows[i].yaml, rows[i].value);
         }
     }
@@ -175,7 +176,8 @@ static void test_data(void)
         torch = releases->pdata[i];
         g_assert_nonnull(compat_torch_on_pypi(torch, "linux-x86_64"));
         for (guint j = 0; j < torch->variants->len; j++) {
-            g_assert_nonnull(compat_cuda(compat, ((TorchVariant *)torch->variants->pdata[j])->cuda));
+            g_assert_nonnull(
+                compat_cuda(compat, ((TorchVariant *)torch->variants->pdata[j])->cuda));
         }
     }
 }
@@ -203,7 +205,8 @@ static void test_placeholders_and_labels(void)
     const Cell *cell = plan->cells->pdata[0];
     GHashTable *when = ((PatchSpec *)recipe->patches->pdata[0])->when;
     g_autofree char *text = cell_expand(
-        cell, "{python} {torch} {cuda_number} {{commit}} {arch_list} {arch_numbers} [{flavour}] {x}",
+        cell,
+        "{python} {torch} {cuda_number} {{commit}} {arch_list} {arch_numbers} [{flavour}] {x}",
         "{cuda}");
     g_autofree char *usual = cell_label(cell, recipe, "g0012345678", NULL);
 
