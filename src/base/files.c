@@ -30,6 +30,17 @@ char *file_read(const char *path, GError **error)
     return text;
 }
 
+char *file_read_stream(FILE *file)
+{
+    fseek(file, 0, SEEK_END);
+    size_t size = (size_t)MAX(ftell(file), 0);
+    char *text = g_malloc(size + 1);
+
+    fseek(file, 0, SEEK_SET);
+    text[fread(text, 1, size, file)] = '\0';
+    return text;
+}
+
 bool file_write(const char *path, const void *data, gssize size, GError **error)
 {
     return folder_make_parent(path, error) &&

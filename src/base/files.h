@@ -13,6 +13,8 @@ FILE *file_open(const char *path, const char *mode, GError **error);
 bool file_close(FILE **file, const char *path, GError **error);
 /* The contents, or NULL. */
 char *file_read(const char *path, GError **error);
+/* All of an open file, as text. */
+char *file_read_stream(FILE *file);
 /* Atomic. A size of -1 means text. */
 bool file_write(const char *path, const void *data, gssize size, GError **error);
 /* Keeps the executable bit; the copy is always writable by its owner. Not atomic. */

@@ -60,17 +60,6 @@ static char *read_tail(FILE *file, long start)
     return g_utf8_make_valid(first, -1);
 }
 
-static char *read_whole(FILE *file)
-{
-    fseek(file, 0, SEEK_END);
-    size_t size = (size_t)MAX(ftell(file), 0);
-    char *text = g_malloc(size + 1);
-
-    rewind(file);
-    text[fread(text, 1, size, file)] = '\0';
-    return text;
-}
-
 static bool wait_for(const Job *job, const Command *command, OsProcess *process, OsExit *end,
                      GError **error)
 {
@@ -117,7 +106,7 @@ bool job_run(const Job *job, const Command *command, char **output, GError **err
                     *tail ? ":\n" : "", tail);
     }
     if (output) {
-        *output = read_whole(captured);
+        *output = file_read_stream(captured);
     }
     return true;
 }

@@ -310,6 +310,13 @@ bool inputs_collect(GString *inputs, const Files *files, const SearchPath *searc
     return whole;
 }
 
+const char *inputs_path_of(const char *line)
+{
+    size_t start = *line == 'F' ? FILE_PATH_AT : DIGEST_AT;
+
+    return strlen(line) > start ? line + start : NULL;
+}
+
 static char *check_file(const Files *files, const char *line)
 {
     const char *path = line + FILE_PATH_AT;
@@ -330,7 +337,7 @@ char *inputs_check(const Files *files, const char *inputs)
 
     while (!change && next_line(&inputs, line)) {
         char kind = line->str[0];
-        if (line->len <= (kind == 'F' ? FILE_PATH_AT : DIGEST_AT)) {
+        if (!inputs_path_of(line->str)) {
             change = g_strdup("its record is damaged");
         } else if (kind == 'F') {
             change = check_file(files, line->str);

@@ -38,5 +38,7 @@ bool inputs_add_file(GString *inputs, const Files *files, const char *path);
  * lines can tell, as with __TIMESTAMP__ or .incbin. */
 bool inputs_collect(GString *inputs, const Files *files, const SearchPath *search,
                     const GPtrArray *read);
+/* The path in a line, or NULL. */
+const char *inputs_path_of(const char *line);
 /* NULL while every line holds; otherwise what changed, in words. */
 char *inputs_check(const Files *files, const char *inputs);

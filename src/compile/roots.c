@@ -13,11 +13,10 @@ static const char *folder_of(const json_t *root)
     return json_string_value(json_array_get(root, 1));
 }
 
-void roots_add(json_t *roots, const char *name, const char *folder)
+bool roots_add(json_t *roots, const char *name, const char *folder)
 {
-    if (folder && !g_strv_contains((const char *[]){"/", "/usr", "/usr/local", NULL}, folder)) {
-        json_array_append_new(roots, json_pack("[ss]", name, folder));
-    }
+    return folder && !g_strv_contains((const char *[]){"/", "/usr", "/usr/local", NULL}, folder) &&
+           json_array_append_new(roots, json_pack("[ss]", name, folder)) == 0;
 }
 
 char *roots_stable(const json_t *roots, const char *path)

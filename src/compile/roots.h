@@ -8,8 +8,8 @@
 
 #include "base/json.h"
 
-/* NULL, and folders that hold the whole system, are passed over. */
-void roots_add(json_t *roots, const char *name, const char *folder);
+/* False for NULL and for a folder that holds the whole system, which keep their own names. */
+bool roots_add(json_t *roots, const char *name, const char *folder);
 /* The stable name of an absolute path, or a copy of it when it lies under no root. */
 char *roots_stable(const json_t *roots, const char *path);
 /* The reverse. NULL for a relative path that begins with no root. */

@@ -14,6 +14,8 @@ FILE *os_temporary_file(GError **error);
 bool os_link(const char *target, const char *path, GError **error);
 /* The absolute path with every link resolved, or NULL when it does not exist. */
 char *os_real_path(const char *path);
+/* One path that leads every process to its own current folder. */
+const char *os_current_folder_alias(void);
 /* Free bytes on the file system that holds, or would hold, the path. */
 gint64 os_free_disk(const char *path);
 

@@ -42,6 +42,11 @@ char *os_real_path(const char *path)
     return realpath(path, NULL);
 }
 
+const char *os_current_folder_alias(void)
+{
+    return "/proc/self/cwd";
+}
+
 gint64 os_free_disk(const char *path)
 {
     struct statvfs status;

@@ -1,0 +1,31 @@
+/* What one attempt at a cell has gathered so far. */
+#pragma once
+
+#include "build/run.h"
+
+typedef struct {
+    Work *work;
+    Run *run;
+    const Job *job;
+    Scratch *folder;
+    Environment *environment;
+    Compilers *compilers;
+    json_t *patches;
+    Site site;
+    bool has_source; /* the patched tree is laid out */
+    char *wheel;     /* where it lies now */
+    Digest sha256;
+    char *inputs;    /* what it depends on outside the source; NULL when we cannot tell */
+    bool was_loaded; /* with the recipe's present `verify` section, by an earlier run */
+    bool verified;
+} Attempt;
+
+/* Provides the environment, the compilers and the site. */
+bool attempt_provide(Attempt *attempt, GError **error);
+/* Lays out the patched source, once. */
+bool attempt_lay_out(Attempt *attempt, GError **error);
+void attempt_clear(Attempt *attempt);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Attempt, attempt_clear)
+
+/* Names the stage, for the progress display. */
+void attempt_enter(const Attempt *attempt, const char *stage);

@@ -1,0 +1,135 @@
+#include "build/gate.h"
+
+#include "base/text.h"
+#include "verify/record.h"
+#include "verify/verify.h"
+#include "wheel/audit.h"
+
+static bool place(const Attempt *attempt, const char *folder, GError **error)
+{
+    const Run *run = attempt->run;
+    g_autofree char *name = g_path_get_basename(attempt->wheel);
+    g_autofree char *partial = g_build_filename(run->landing, attempt->work->cell->id, NULL);
+    g_autofree char *to = g_build_filename(run->options->out, folder, name, NULL);
+
+    return g_str_equal(attempt->wheel, to) ||
+           (file_copy(attempt->wheel, partial, error) && file_rename(partial, to, error));
+}
+
+static bool record(const Attempt *attempt, const json_t *outcome, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(attempt->wheel);
+
+    return record_add(attempt->run->options->out, name, &attempt->sha256, outcome, error);
+}
+
+static bool reject(const Attempt *attempt, const char *reason, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(attempt->wheel);
+    g_autofree char *placed = g_build_filename(attempt->run->options->out, name, NULL);
+    Digest there;
+
+    if (!place(attempt, "failed", error)) {
+        return false;
+    }
+    if (prints_digest(attempt->run->prints, placed, &there) &&
+        digest_equal(&there, &attempt->sha256)) {
+        g_remove(placed);
+    }
+    return fail(error, STATUS_REJECTED, "%s", reason);
+}
+
+bool gate_audit(Attempt *attempt, GError **error)
+{
+    attempt_enter(attempt, "audit");
+    AuditOptions options = {.torch_folder = attempt->environment->torch_folder};
+    g_autoptr(json_t) audit = wheel_audit(attempt->wheel, &options, error);
+    g_autoptr(GString) reason = g_string_new("the wheel failed its audit:");
+    json_t *faults = json_object_get(audit, "faults");
+    size_t i;
+    json_t *fault;
+
+    if (json_array_size(faults) == 0) {
+        return audit != NULL;
+    }
+    json_array_foreach (faults, i, fault) {
+        g_string_append_printf(reason, "\n%s", json_text(fault, "message"));
+    }
+    g_autoptr(json_t) outcome =
+        json_pack("{ss so}", "state", "failed", "summary", json_from_text(reason->str));
+    return record(attempt, outcome, error) && reject(attempt, reason->str, error);
+}
+
+/* One at a time: there is one GPU, and checks are free to fill it. */
+static json_t *run_checks(Attempt *attempt, GError **error)
+{
+    Run *run = attempt->run;
+    const VerifySpec *spec = &run->recipe->verify;
+    g_autofree char *scratch = folder_make_unique(attempt->folder, "verify-", error);
+    g_autofree char *project = *spec->pytest ? site_project(&attempt->site) : NULL;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->verifying);
+    Cost cost = {0, attempt->environment->torch_version ? GIB : 64 * MIB};
+    g_autoptr(Lease) lease =
+        lease_new(run->services.scheduler, &attempt->work->client.tenant, cost, 0);
+
+    if (!scratch || (project && !attempt_lay_out(attempt, error)) || !lease_wait(lease, error)) {
+        return NULL;
+    }
+    VerifyInputs inputs = {spec, attempt->environment, project, scratch};
+    return verify_wheel(attempt->wheel, &inputs, attempt->job, error);
+}
+
+static bool is_state(const json_t *outcome, const char *state)
+{
+    return g_strcmp0(json_text(outcome, "state"), state) == 0;
+}
+
+/* A stored wheel was loaded when it was built, so only a GPU has more to say of it. */
+static bool bring_up_to_date(Attempt *attempt, GError **error)
+{
+    const char *out = attempt->run->options->out;
+    g_autoptr(json_t) outcome = NULL;
+
+    if (!attempt->was_loaded ||
+        verify_is_due(attempt->wheel, &attempt->sha256, &attempt->run->recipe->verify, out)) {
+        outcome = run_checks(attempt, error);
+        if (!outcome) {
+            return false;
+        }
+        g_autofree char *text = verify_describe(outcome);
+        job_log(attempt->job, "%s", text);
+        return record(attempt, outcome, error) &&
+               (!is_state(outcome, "failed") || reject(attempt, text, error));
+    }
+    g_autoptr(json_t) known = record_state(out, &attempt->sha256, error);
+    outcome =
+        json_pack("{ss ss}", "state", "audited", "summary",
+                  "It passed its audit and loaded when it was built. It has not run on a GPU.");
+    return known && (!is_state(known, "unknown") || record(attempt, outcome, error));
+}
+
+bool gate_verify(Attempt *attempt, GError **error)
+{
+    attempt_enter(attempt, "verify");
+    g_autoptr(json_t) state =
+        bring_up_to_date(attempt, error)
+            ? record_state(attempt->run->options->out, &attempt->sha256, error)
+            : NULL;
+
+    if (!state || is_state(state, "failed")) {
+        return state && reject(attempt, json_text(state, "summary"), error);
+    }
+    attempt->verified = is_state(state, "verified");
+    attempt->work->message = g_strdup(json_text(state, "summary"));
+    return true;
+}
+
+bool gate_deliver(Attempt *attempt, GError **error)
+{
+    if (!place(attempt, "", error)) {
+        return false;
+    }
+    attempt->work->wheel = g_path_get_basename(attempt->wheel);
+    attempt->work->sha256 = attempt->sha256;
+    return true;
+}

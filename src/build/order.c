@@ -1,0 +1,49 @@
+#include "build/order.h"
+
+#include "base/text.h"
+
+/* Equal for cells whose builds differ in nothing but the Python that runs them. */
+static char *family_of(const Run *run, const Cell *cell)
+{
+    const Source *source = run->source;
+    g_autoptr(json_t) patches = source_patch_digests(source, run->recipe, cell, NULL);
+    g_autofree char *label = cell_label(cell, run->recipe, source->revision, source->commit);
+    g_auto(GStrv) variables = site_variables(run->recipe, cell, source->commit);
+    g_autoptr(json_t) family =
+        json_pack("[ss?ssooO?]", cell->os, cell->torch, cell->cuda, label,
+                  json_from_strv(cell->arch), json_from_strv(variables), patches);
+
+    return json_dumps(family, JSON_COMPACT);
+}
+
+/* An abi3 wheel serves later Pythons, and no free-threaded one, so the oldest leads. */
+static int by_python(const void *a, const void *b)
+{
+    const char *left = (*(Work *const *)a)->cell->python;
+    const char *right = (*(Work *const *)b)->cell->python;
+    int threading = g_str_has_suffix(left, "t") - g_str_has_suffix(right, "t");
+
+    return threading ? threading : version_compare(left, right);
+}
+
+GPtrArray *order_works(const Run *run)
+{
+    g_autoptr(GHashTable) leaders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GPtrArray *order = g_ptr_array_new();
+
+    for (guint i = 0; i < run->works->len; i++) {
+        if (work_state(run->works->pdata[i]) == STATE_WAITING) {
+            g_ptr_array_add(order, run->works->pdata[i]);
+        }
+    }
+    g_ptr_array_sort(order, by_python);
+    for (guint i = 0; i < order->len; i++) {
+        Work *work = order->pdata[i];
+        g_autofree char *family = family_of(run, work->cell);
+        work->leader = g_hash_table_lookup(leaders, family);
+        if (!work->leader) {
+            g_hash_table_insert(leaders, g_steal_pointer(&family), work);
+        }
+    }
+    return order;
+}

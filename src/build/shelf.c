@@ -1,0 +1,181 @@
+/* A cell's entry holds a line of JSON, {"wheel", "sha256", "verify"}, and then its inputs. The
+ * wheel is an entry of its own, which is not unpacked when the output folder has it already. */
+#include "build/shelf.h"
+
+#include "base/version.h"
+#include "base/words.h"
+#include "compile/inputs.h"
+#include "os/process.h"
+#include "store/store.h"
+#include "verify/verify.h"
+
+json_t *shelf_record(const Attempt *attempt, int cuda_files)
+{
+    const Site *site = &attempt->site;
+    const Environment *environment = attempt->environment;
+    json_t *record = json_pack(
+        "{si ss so sb sO sO s{ss ss ss* ss ss} ss* so s{si}}", "format", 1, "name",
+        site->recipe->name, "cell", cell_to_json(site->cell), "arch_in_label",
+        site->cell->arch_in_label, "source", attempt->run->source->description, "patches",
+        attempt->patches, "tools", "wheelmatrix", WHEELMATRIX_VERSION, "python",
+        environment->version, "torch", environment->torch_version, "nvcc", site->compilers->version,
+        "host_compiler", site->compilers->host_version, "glibc", site->recipe->build.glibc,
+        "only_for", site_only_for(site), "compiled", "cuda_files", cuda_files);
+
+    if (environment->torch_version) {
+        json_object_set_new(record, "cxx11_abi", json_boolean(environment->torch_cxx11_abi));
+    }
+    return record;
+}
+
+static void add_program(Hasher *hasher, const Prints *prints, const char *name)
+{
+    g_autofree char *path = os_program_beside(name);
+    Digest digest = {0};
+
+    if (path) {
+        prints_digest(prints, path, &digest);
+    }
+    hasher_add_text(hasher, digest.hex);
+}
+
+static Digest cell_key(const Attempt *attempt)
+{
+    const Site *site = &attempt->site;
+    const Source *source = attempt->run->source;
+    g_autoptr(Hasher) hasher = hasher_new();
+    g_autoptr(json_t) record = shelf_record(attempt, 0);
+    g_autofree char *described = json_dumps(record, JSON_COMPACT | JSON_SORT_KEYS);
+    g_autofree char *label = cell_label(site->cell, site->recipe, source->revision, source->commit);
+    g_auto(GStrv) variables = site_variables(site->recipe, site->cell, site->commit);
+    g_autoptr(GPtrArray) parts = words_new();
+
+    words_add_all(parts, (char *[]){"cell " STORE_FORMAT, described, label, NULL});
+    words_add(parts, source->digest.hex);
+    words_add(parts, site->recipe->source.subdirectory);
+    words_add(parts, site->environment->digest.hex);
+    words_add(parts, site->identity.cuda.hex);
+    words_add(parts, site->identity.host.hex);
+    words_add_all(parts, site->compilers->link_flags);
+    words_add_all(parts, variables);
+    for (guint i = 0; i < parts->len; i++) {
+        hasher_add_text(hasher, parts->pdata[i]);
+    }
+    add_program(hasher, attempt->run->prints, "wheelmatrix");
+    add_program(hasher, attempt->run->prints, "wheelmatrix-shim");
+    return hasher_finish(hasher);
+}
+
+static Digest wheel_key(const Digest *sha256)
+{
+    g_autofree char *name = g_strconcat("wheel " STORE_FORMAT " ", sha256->hex, NULL);
+
+    return digest_of_text(name);
+}
+
+static char *fetch(const Run *run, const Digest *key, char *const *files)
+{
+    services_fetch(&run->services, key);
+    return store_get(run->store, key, files);
+}
+
+static bool has_digest(const Run *run, const char *path, const Digest *sha256)
+{
+    Digest found;
+
+    return prints_digest(run->prints, path, &found) && digest_equal(&found, sha256);
+}
+
+static char *restore_wheel(const Attempt *attempt, const char *name, const Digest *sha256)
+{
+    g_autofree char *placed = g_build_filename(attempt->run->options->out, name, NULL);
+    g_autofree char *restored = site_path(&attempt->site, name);
+    Digest key = wheel_key(sha256);
+
+    if (has_digest(attempt->run, placed, sha256)) {
+        return g_steal_pointer(&placed);
+    }
+    g_autofree char *text = fetch(attempt->run, &key, (char *[]){restored, NULL});
+    return text && has_digest(attempt->run, restored, sha256) ? g_steal_pointer(&restored) : NULL;
+}
+
+bool shelf_take(Attempt *attempt)
+{
+    Digest key = cell_key(attempt);
+    g_autofree char *text = fetch(attempt->run, &key, NULL);
+    char *inputs = text ? strchr(text, '\n') : NULL;
+    g_autoptr(json_t) entry = inputs ? json_loadb(text, inputs - text, 0, NULL) : NULL;
+    const char *name = json_text(entry, "wheel");
+
+    if (!name || strpbrk(name, "/\\") ||
+        !digest_parse(json_text(entry, "sha256"), &attempt->sha256)) {
+        return false;
+    }
+    g_autoptr(json_t) roots = site_roots(&attempt->site);
+    g_autofree char *change = inputs_check(&(Files){roots, attempt->run->prints}, inputs + 1);
+    if (change) {
+        job_log(attempt->job, "the stored wheel is out of date: %s", change);
+        return false;
+    }
+    attempt->wheel = restore_wheel(attempt, name, &attempt->sha256);
+    if (attempt->wheel) {
+        Digest verify = verify_digest(&attempt->run->recipe->verify);
+        attempt->was_loaded = g_strcmp0(json_text(entry, "verify"), verify.hex) == 0;
+        attempt->inputs = g_strdup(inputs + 1);
+    }
+    return attempt->wheel != NULL;
+}
+
+bool shelf_put(const Attempt *attempt, GError **error)
+{
+    const Run *run = attempt->run;
+
+    if (!attempt->inputs || attempt->was_loaded) {
+        return true;
+    }
+    Digest key = cell_key(attempt);
+    Digest wheel = wheel_key(&attempt->sha256);
+    Digest verify = verify_digest(&run->recipe->verify);
+    g_autoptr(json_t) entry = json_pack("{ss ss ss}", "wheel", attempt->work->wheel, "sha256",
+                                        attempt->sha256.hex, "verify", verify.hex);
+    g_autofree char *head = json_dumps(entry, JSON_COMPACT);
+    g_autofree char *text = g_strconcat(head, "\n", attempt->inputs, NULL);
+    if (!store_put(run->store, &wheel, "", (char *[]){attempt->wheel, NULL}, error) ||
+        !store_put(run->store, &key, text, NULL, error)) {
+        return false;
+    }
+    services_offer(&run->services, &wheel);
+    services_offer(&run->services, &key);
+    return true;
+}
+
+/* What lies in the cell's own folders follows from the source and the patches. */
+static bool is_beyond_key(const char *line)
+{
+    const char *path = inputs_path_of(line);
+
+    return path && !path_below(path, "source") && !path_below(path, "tmp");
+}
+
+char *shelf_gather_inputs(const Attempt *attempt)
+{
+    g_autofree char *folder = site_path(&attempt->site, "inputs");
+    g_auto(GStrv) names = folder_list(folder);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GString) inputs = g_string_new(NULL);
+
+    for (char **name = names; *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        g_autofree char *text = file_read(path, NULL);
+        if (!text) {
+            return NULL;
+        }
+        g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+        for (char **line = lines; *line; line++) {
+            if (is_beyond_key(*line) && g_hash_table_add(seen, g_strdup(*line))) {
+                g_string_append_printf(inputs, "%s\n", *line);
+            }
+        }
+    }
+    return g_string_free(g_steal_pointer(&inputs), FALSE);
+}

@@ -1,0 +1,12 @@
+/* Keeps finished wheels in the store, so that an unchanged cell needs no build. */
+#pragma once
+
+#include "build/attempt.h"
+
+/* Fills in the attempt's wheel, if the store has one that is up to date. */
+bool shelf_take(Attempt *attempt);
+bool shelf_put(const Attempt *attempt, GError **error);
+/* What the cell's compiles depended on, beyond what its key covers. */
+char *shelf_gather_inputs(const Attempt *attempt);
+/* The cell's build record, as docs/formats.md has it. */
+json_t *shelf_record(const Attempt *attempt, int cuda_files);

@@ -1,0 +1,191 @@
+#include "cli/progress.h"
+
+#include "base/text.h"
+#include "base/words.h"
+#include "cli/actions.h"
+#include "os/machine.h"
+
+enum {
+    LIVE_CELLS = 8,
+    REDRAW_MICROSECONDS = 200000,
+    PLAIN_MICROSECONDS = 30 * G_USEC_PER_SEC,
+};
+
+static void erase(Progress *progress)
+{
+    if (progress->drawn > 0) {
+        printf("\033[%dA\033[J", progress->drawn);
+    }
+    progress->drawn = 0;
+}
+
+static void print(const char *text)
+{
+    /* A compiler quotes the source, and the source may hold escape codes. */
+    g_autofree char *plain = g_strdelimit(g_strdup(text), "\033\r", ' ');
+
+    if (actions_are_watching()) {
+        actions_print(plain);
+    } else {
+        puts(plain);
+    }
+}
+
+static void say(void *data, const char *cell, const char *text)
+{
+    Progress *progress = data;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->mutex);
+    g_autofree char *line = cell ? g_strdup_printf("%s: %s", cell, text) : g_strdup(text);
+
+    erase(progress);
+    print(line);
+}
+
+static void ended(void *data, const Work *work)
+{
+    Progress *progress = data;
+    State state = work_state(work);
+    g_autofree char *text = state == STATE_FAILED
+                                ? g_strdup_printf("failed: %s\nlog: %s", work->message, work->log)
+                                : g_strdup(state_name(state));
+
+    if (state != STATE_STOPPED) {
+        say(progress, work->cell->id, text);
+    }
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->mutex);
+    if (actions_are_watching()) {
+        actions_show_work(work);
+    }
+}
+
+static char *describe_work(const Work *work)
+{
+    const Tally *tally = &work->client.tally;
+    size_t done = 0;
+    const char *name;
+    json_t *file;
+
+    json_object_foreach (tally->files, name, file) {
+        done += !g_str_equal(json_text(file, "how"), "stopped");
+    }
+    const char *stage = g_atomic_pointer_get(&work->stage);
+    return json_object_size(tally->files) == 0
+               ? g_strdup_printf("%s  %s", work->cell->id, stage)
+               : g_strdup_printf("%s  %s  %zu/%zu files", work->cell->id, stage, done,
+                                 json_object_size(tally->files));
+}
+
+/* The last line is the whole run's. */
+static GPtrArray *describe_run(Run *run)
+{
+    Load load = scheduler_load(run->services.scheduler);
+    g_autoptr(GMutexLocker) locker = server_lock(run->server);
+    GPtrArray *lines = words_new();
+    guint done = 0;
+    gint64 steps = 0;
+
+    for (guint i = 0; i < run->works->len; i++) {
+        const Work *work = run->works->pdata[i];
+        steps +=
+            tally_total(&work->client.tally, "ran") + tally_total(&work->client.tally, "reused");
+        done += work_state(work) > STATE_WORKING;
+        if (work_state(work) == STATE_WORKING && lines->len < LIVE_CELLS) {
+            g_ptr_array_add(lines, describe_work(work));
+        }
+    }
+    g_autofree char *used = size_format(load.used);
+    g_autofree char *budget = size_format(load.budget.memory);
+    g_autofree char *left = duration_format(load.seconds_left);
+    g_ptr_array_add(lines, g_strdup_printf("%u/%u cells, %" G_GINT64_FORMAT
+                                           " steps done, %d running, %s of %s, ~%s queued",
+                                           done, run->works->len, steps, load.running, used, budget,
+                                           left));
+    return lines;
+}
+
+static void tick(void *data, Run *run)
+{
+    Progress *progress = data;
+    int columns = os_terminal_columns(stdout);
+    gint64 now = g_get_monotonic_time();
+
+    if (now - progress->shown < (columns ? REDRAW_MICROSECONDS : PLAIN_MICROSECONDS)) {
+        return;
+    }
+    progress->shown = now;
+    g_autoptr(GPtrArray) lines = describe_run(run);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->mutex);
+    if (!columns) {
+        puts(lines->pdata[lines->len - 1]);
+        return;
+    }
+    erase(progress);
+    for (guint i = 0; i < lines->len; i++) {
+        printf("%.*s\n", columns - 1, (char *)lines->pdata[i]);
+    }
+    progress->drawn = (int)lines->len;
+}
+
+void progress_init(Progress *progress)
+{
+    *progress =
+        (Progress){.audience = {say, tick, ended, progress}, .shown = g_get_monotonic_time()};
+    g_mutex_init(&progress->mutex);
+}
+
+void progress_clear(Progress *progress)
+{
+    erase(progress);
+    g_mutex_clear(&progress->mutex);
+}
+
+static void print_row(const Work *work, int width)
+{
+    const char *message = work->message ? work->message : "";
+    g_autofree char *time = duration_format(work->seconds);
+    g_autofree char *row = g_strdup_printf(
+        "%-*s  %-8s  %6s  %.*s", width, work->cell->id, state_name(work_state(work)), time,
+        work->wheel ? G_MAXINT : (int)strcspn(message, "\n"), work->wheel ? work->wheel : message);
+
+    print(g_strchomp(row));
+}
+
+static void print_totals(const Run *run)
+{
+    gint64 ran = 0;
+    guint audited = 0;
+
+    for (guint i = 0; i < run->works->len; i++) {
+        const Work *work = run->works->pdata[i];
+        ran += tally_total(&work->client.tally, "ran");
+        audited += work_state(work) == STATE_AUDITED;
+    }
+    g_autofree char *peak = size_format(run->load.peak);
+    g_autofree char *budget = size_format(run->load.budget.memory);
+    printf("\n%" G_GINT64_FORMAT " steps ran on %d cores; memory peaked at %s of %s.\n", ran,
+           run->load.budget.cores, peak, budget);
+    if (audited > 0) {
+        printf("An audited wheel has not run on a GPU. Run `wheelmatrix verify` where one fits.\n");
+    }
+    if (run->status == STATUS_DEADLINE) {
+        puts("Stopped at the deadline. Run it again with the same store to go on.");
+    }
+}
+
+void progress_conclude(Progress *progress, const Run *run)
+{
+    int width = 0;
+
+    erase(progress);
+    for (guint i = 0; i < run->works->len; i++) {
+        width = MAX(width, (int)strlen(((Work *)run->works->pdata[i])->cell->id));
+    }
+    printf("\n%-*s  %-8s  %6s  %s\n", width, "cell", "state", "time", "result");
+    for (guint i = 0; i < run->works->len; i++) {
+        print_row(run->works->pdata[i], width);
+    }
+    print_totals(run);
+    if (actions_are_watching()) {
+        actions_summarize(run);
+    }
+}

@@ -1,0 +1,87 @@
+#include "compile/backend.h"
+
+#include "base/asset.h"
+#include "base/files.h"
+#include "base/text.h"
+#include "compile/overlay.h"
+
+enum {
+    MOST_CALLS = 200
+};
+
+static bool run_script(const Site *site, const Job *job, const char *const *arguments,
+                       char **environment, char **output, GError **error)
+{
+    g_autofree char *script = site_path(site, "backend.py");
+    g_autofree char *project = site_project(site);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    g_strv_builder_add_many(builder, site->environment->python, "-B", "-s", script, NULL);
+    g_strv_builder_addv(builder, (const char **)arguments);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
+    Command command = {(const char *const *)argv, project, environment, 0};
+    return file_write(script, asset_text("compile/backend.py"), -1, error) &&
+           job_run(job, &command, output, error);
+}
+
+GStrv backend_needs(const Site *site, const Job *job, GError **error)
+{
+    g_autofree char *project = site_project(site);
+    g_autofree char *modern = g_build_filename(project, "pyproject.toml", NULL);
+    g_autofree char *legacy = g_build_filename(project, "setup.py", NULL);
+    g_auto(GStrv) variables = site_variables(site->recipe, site->cell, site->commit);
+    g_autofree char *output = NULL;
+
+    if (file_size(modern) < 0 && file_size(legacy) < 0) {
+        error_set(error, STATUS_FAILED,
+                  "the source has no pyproject.toml and no setup.py; if the project lies in a "
+                  "folder of it, name that as source.subdirectory");
+        return NULL;
+    }
+    if (file_size(modern) >= 0 &&
+        !run_script(site, job, ARGV("needs"), variables, &output, error)) {
+        return NULL;
+    }
+    g_autoptr(json_t) list = json_loads(output ? output : "[]", 0, NULL);
+    return json_to_strv(list);
+}
+
+static char *find_wheel(const char *folder, GError **error)
+{
+    g_auto(GStrv) names = folder_list(folder);
+
+    for (char **name = names; *name; name++) {
+        if (g_str_has_suffix(*name, ".whl")) {
+            return g_build_filename(folder, *name, NULL);
+        }
+    }
+    error_set(error, STATUS_FAILED, "the project's build ended without a wheel");
+    return NULL;
+}
+
+char *backend_build(const Site *site, Server *server, Client *client, Budget budget, GError **error)
+{
+    /* Enough that the scheduler sees every file, as long as waiting shims stay a small part. */
+    gint64 calls = CLAMP(budget.memory / (128 * MIB), budget.cores + 2, MOST_CALLS);
+    Connection connection = {server_address(server), server_admit(server, client), (int)calls};
+    g_autofree char *dist = site_path(site, "dist");
+    g_autofree char *targets = g_strjoinv(";", site->cell->arch);
+    g_auto(GStrv) environment = overlay_make(site, &connection, error);
+    g_autoptr(GError) problem = NULL;
+    bool ok = environment && folder_make(dist, error);
+
+    if (ok) {
+        run_script(site, client->tenant.job, ARGV("build", dist, targets), environment, NULL,
+                   &problem);
+    }
+    server_dismiss(server, client);
+    /* The first step that failed says more than the build tool's last words. */
+    if (problem && client->tally.failure) {
+        error_set(error, STATUS_FAILED, "%s", client->tally.failure);
+    } else if (problem) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&problem), "the project's build: ");
+    } else if (ok) {
+        return find_wheel(dist, error);
+    }
+    return NULL;
+}

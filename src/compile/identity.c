@@ -1,0 +1,102 @@
+#include "compile/identity.h"
+
+#include "base/files.h"
+#include "base/text.h"
+
+/* A program that is absent counts too: clang has no cc1plus. */
+static void add_file(Hasher *hasher, const Prints *prints, const char *path)
+{
+    Digest digest = {0};
+
+    if (path) {
+        prints_digest(prints, path, &digest);
+    }
+    hasher_add_text(hasher, digest.hex);
+}
+
+static bool add_host_part(Hasher *hasher, const Prints *prints, const char *driver,
+                          const char *question, GError **error)
+{
+    g_autofree char *answer = NULL;
+
+    if (!job_run(&(Job){0}, &(Command){.argv = ARGV(driver, question)}, &answer, error)) {
+        return false;
+    }
+    g_strchomp(answer);
+    g_autofree char *path =
+        g_path_is_absolute(answer) ? g_strdup(answer) : g_find_program_in_path(answer);
+    add_file(hasher, prints, path);
+    return true;
+}
+
+static bool host_identity(const Compilers *compilers, const Prints *prints, Digest *digest,
+                          GError **error)
+{
+    static const char *const questions[] = {"-print-prog-name=cc1plus", "-print-prog-name=as",
+                                            "-print-prog-name=ld", "-print-file-name=specs",
+                                            "-print-file-name=libstdc++.so"};
+    g_autoptr(Hasher) hasher = hasher_new();
+    bool ok = add_host_part(hasher, prints, compilers->cc, "-print-prog-name=cc1", error);
+
+    for (size_t i = 0; ok && i < G_N_ELEMENTS(questions); i++) {
+        ok = add_host_part(hasher, prints, compilers->cxx, questions[i], error);
+    }
+    add_file(hasher, prints, compilers->cc);
+    add_file(hasher, prints, compilers->cxx);
+    hasher_add_text(hasher, compilers->host_version);
+    *digest = hasher_finish(hasher);
+    return ok;
+}
+
+static void add_from_folders(Hasher *hasher, const Prints *prints, const char *folders,
+                             const char *name)
+{
+    g_auto(GStrv) list = g_strsplit(folders ? folders : "", G_SEARCHPATH_SEPARATOR_S, -1);
+
+    for (char **folder = list; *folder; folder++) {
+        g_autofree char *path = g_build_filename(*folder, name, NULL);
+        if (file_size(path) >= 0) {
+            add_file(hasher, prints, path);
+            return;
+        }
+    }
+    add_file(hasher, prints, NULL);
+}
+
+/* Only nvcc knows where its programs are, and says so at the top of a dry run. */
+static bool cuda_identity(const Compilers *compilers, const Prints *prints, const char *scratch,
+                          Digest *digest, GError **error)
+{
+    static const char *const programs[] = {"nvcc",  "nvcc.profile", "cudafe++",
+                                           "ptxas", "fatbinary",    "nvlink"};
+    g_autoptr(Scratch) log = g_build_filename(scratch, "dry-run", NULL);
+    Command dry_run = {.argv = ARGV(compilers->nvcc, "--dryrun", "-ccbin", compilers->cxx, "-E",
+                                    "-x", "cu", "empty.cu"),
+                       .environment = (char *[]){"PATH=/usr/bin:/bin", NULL}};
+    g_autofree char *text =
+        job_run(&(Job){.log = log}, &dry_run, NULL, error) ? file_read(log, error) : NULL;
+
+    if (!text) {
+        return false;
+    }
+    g_autofree char *path = text_match("^#\\$ PATH=(.*)", text);
+    g_autofree char *cicc = text_match("^#\\$ CICC_PATH=(.*)", text);
+    g_autofree char *library = text_match("^#\\$ NVVMIR_LIBRARY_DIR=(.*)", text);
+    g_autoptr(Hasher) hasher = hasher_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(programs); i++) {
+        add_from_folders(hasher, prints, path, programs[i]);
+    }
+    add_from_folders(hasher, prints, cicc ? cicc : path, "cicc");
+    add_from_folders(hasher, prints, library, "libdevice.10.bc");
+    add_file(hasher, prints, compilers->nvcc);
+    hasher_add_text(hasher, compilers->version);
+    *digest = hasher_finish(hasher);
+    return true;
+}
+
+bool identity_of(const Compilers *compilers, const Prints *prints, const char *scratch,
+                 Identity *identity, GError **error)
+{
+    return host_identity(compilers, prints, &identity->host, error) &&
+           cuda_identity(compilers, prints, scratch, &identity->cuda, error);
+}

@@ -1,0 +1,116 @@
+#include "shim/compile.h"
+
+#include "shim/recall.h"
+#include "shim/room.h"
+#include "shim/whole.h"
+
+/* nvcc's own id depends on the source's real path and on the run. Ours differs between translation
+ * units, as it must, and leaves out the targets, so that one more does not disturb the others. */
+static bool write_module_id(const Call *call, const char *room, const char *name, GError **error)
+{
+    g_autofree char *arguments = words_join(call->arguments, "\n");
+    g_autofree char *unit = g_strconcat(call->inputs->pdata[0], "\n", arguments, NULL);
+    g_autofree char *file = g_path_get_basename(call->inputs->pdata[0]);
+    Digest digest = digest_of_text(unit);
+
+    g_strcanon(file, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS, '_');
+    g_autofree char *id =
+        g_strdup_printf("_%.8s_%zu_%s_%.8s", digest.hex, strlen(file), file, digest.hex + 8);
+    g_autofree char *path = g_build_filename(room, name, NULL);
+    return file_write(path, id, -1, error);
+}
+
+/* NULL with neither an obstacle nor an error: nvcc refused, and the outcome says why. */
+static Steps *ask_nvcc(const Talk *talk, const char *room, Outcome *outcome, char **obstacle)
+{
+    const Call *call = talk->call;
+    g_auto(GStrv) environment = room_environment(talk->setup, room);
+    g_autoptr(GPtrArray) argv = words_new();
+    g_autofree char *text = NULL;
+
+    words_add_all(argv, (char *[]){(char *)talk->setup->nvcc, "--dryrun", "--keep", "-ccbin",
+                                   (char *)call->host, "-o", STEPS_OBJECT, NULL});
+    words_extend(argv, call->arguments);
+    words_extend(argv, call->targets);
+    words_extend(argv, call->inputs);
+    outcome->code = talk_run(talk, lease_request("dryrun", "", NULL),
+                             (OsSpawn){.argv = (const char *const *)words_vector(argv),
+                                       .folder = room,
+                                       .environment = environment},
+                             &text);
+
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    for (char **line = lines; *line; line++) {
+        if (**line && !g_str_has_prefix(*line, "#$ ")) {
+            g_string_append_printf(outcome->printed, "%s\n", *line);
+        }
+    }
+    return outcome->code == 0 ? steps_of_dry_run(talk->setup, call, text, obstacle) : NULL;
+}
+
+static const char *run_whole(const Talk *talk, const char *obstacle, Outcome *outcome)
+{
+    g_string_truncate(outcome->printed, 0);
+    talk_ask(talk, "unclaim", NULL);
+    outcome->code = whole_compile(talk, obstacle);
+    outcome->untracked = true;
+    return "whole";
+}
+
+static const char *run_steps(const Talk *talk, const char *why, Outcome *outcome, GError **error)
+{
+    const Call *call = talk->call;
+    g_autoptr(Scratch) room = room_make(talk->setup, error);
+    g_autofree char *obstacle = NULL;
+
+    if (!room) {
+        return NULL;
+    }
+    g_autoptr(Steps) steps =
+        call->nvcc ? ask_nvcc(talk, room, outcome, &obstacle) : steps_of_host(call);
+    if (obstacle) {
+        return run_whole(talk, obstacle, outcome);
+    }
+    if (!steps ||
+        (steps->module_id_file && !write_module_id(call, room, steps->module_id_file, error))) {
+        return NULL;
+    }
+    runner_run(talk, steps, room, why, outcome);
+    g_autofree char *object = g_build_filename(room, STEPS_OBJECT, NULL);
+    if (outcome->code != 0 || !file_copy(object, call->output, error)) {
+        return NULL;
+    }
+    return outcome->ran ? "compiled" : "steps";
+}
+
+static const char *find_or_make(const Talk *talk, Outcome *outcome, GError **error)
+{
+    g_autofree char *description = recall_description(talk->setup, talk->call);
+    g_autofree char *with_torch = g_strconcat(description, "\n", talk->setup->torch, NULL);
+    Digest claim = digest_of_text(with_torch);
+    g_autofree char *why = NULL;
+
+    /* Another cell may be making this very object. One with another torch hardly is. */
+    if (recall_find(talk, description, outcome, &why) ||
+        (talk_about(talk, "claim", &claim) && recall_find(talk, description, outcome, &why))) {
+        runner_note_python(talk, outcome->inputs->str);
+        return "store";
+    }
+    const char *how = run_steps(talk, why, outcome, error);
+    return how && (outcome->untracked || recall_keep(talk, description, outcome, error)) ? how
+                                                                                         : NULL;
+}
+
+const char *compile_call(const Talk *talk, Outcome *outcome, GError **error)
+{
+    const Call *call = talk->call;
+    const char *how = call->obstacle ? run_whole(talk, call->obstacle, outcome)
+                                     : find_or_make(talk, outcome, error);
+
+    if (!how || !call->depfile || outcome->inputs->len == 0) {
+        return how;
+    }
+    g_autofree char *rule = depfile_format(&talk->setup->files, outcome->inputs->str,
+                                           call->depfile_target, call->phony);
+    return file_write(call->depfile, rule, -1, error) ? how : NULL;
+}

@@ -1,0 +1,65 @@
+#include "shim/setup.h"
+
+#include "compile/protocol.h"
+#include "compile/roots.h"
+
+Setup *setup_load(GError **error)
+{
+    const char *path = g_getenv(SHIM_SETUP_VARIABLE);
+
+    if (!path) {
+        error_set(error, STATUS_FAILED,
+                  "this program stands in for the compilers during `wheelmatrix build`, and needs "
+                  "the variable " SHIM_SETUP_VARIABLE " that the build was given");
+        return NULL;
+    }
+    json_t *json = json_read(path, error);
+    if (!json) {
+        return NULL;
+    }
+    Setup setup = {
+        .json = json,
+        .address = json_text(json, "address"),
+        .cell = (int)json_int(json, "cell"),
+        .project = json_text(json, "project"),
+        .store = json_text(json, "store"),
+        .scratch = json_text(json, "scratch"),
+        .inputs = json_text(json, "inputs"),
+        .folder = json_text(json, "folder"),
+        .nvcc = json_text(json, "nvcc"),
+        .cc = json_text(json, "cc"),
+        .cxx = json_text(json, "cxx"),
+        .cuda_tools = json_text(json, "cuda_tools"),
+        .host_tools = json_text(json, "host_tools"),
+        .torch = json_text(json, "torch"),
+        .path = json_text(json, "path"),
+        .arch = json_to_strv(json_object_get(json, "arch")),
+        .only_for = json_object_get(json, "only_for"),
+        .host_flags = json_to_strv(json_object_get(json, "host_flags")),
+        .link_flags = json_to_strv(json_object_get(json, "link_flags")),
+        .shard = (int)json_int(json, "shard"),
+        .shards = (int)json_int(json, "shards"),
+        .prints = prints_open(json_text(json, "cache")),
+    };
+    setup.files = (Files){json_object_get(json, "roots"), setup.prints};
+    return g_memdup2(&setup, sizeof setup);
+}
+
+void setup_free(Setup *setup)
+{
+    g_strfreev(setup->arch);
+    g_strfreev(setup->host_flags);
+    g_strfreev(setup->link_flags);
+    prints_free(setup->prints);
+    json_decref(setup->json);
+    g_free(setup);
+}
+
+char *setup_stable(const Setup *setup, const char *path)
+{
+    g_autofree char *folder = g_get_current_dir();
+    g_autofree char *absolute =
+        g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
+
+    return roots_stable(setup->files.roots, absolute);
+}

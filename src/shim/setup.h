@@ -1,0 +1,32 @@
+/* What the run has told the shims of one cell. compile/overlay.c writes it. */
+#pragma once
+
+#include "compile/inputs.h"
+
+typedef struct {
+    json_t *json;
+    const char *address;
+    int cell;
+    const char *project; /* the recipe's name */
+    const char *store, *scratch;
+    const char *inputs; /* a folder for what the cell's calls depend on */
+    const char *folder; /* the stable name of the project's folder */
+    const char *nvcc, *cc, *cxx;
+    const char *cuda_tools, *host_tools; /* digests of the programs */
+    const char *torch;
+    const char *path; /* PATH without the shims */
+    GStrv arch;
+    const json_t *only_for; /* [{"files", "arch"}] */
+    GStrv host_flags;       /* keep the host compiler's own folder out of what it writes */
+    GStrv link_flags;
+    int shard, shards;
+    Prints *prints;
+    Files files;
+} Setup;
+
+Setup *setup_load(GError **error);
+void setup_free(Setup *setup);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Setup, setup_free)
+
+/* The stable name of a path on the command line. */
+char *setup_stable(const Setup *setup, const char *path);

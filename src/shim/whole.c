@@ -1,0 +1,129 @@
+#include "shim/whole.h"
+
+#include "base/text.h"
+#include "compile/roots.h"
+#include "shim/room.h"
+
+static GPtrArray *real_command(const Setup *setup, const Call *call)
+{
+    GPtrArray *argv = words_new();
+    g_autofree char *line = words_join(call->given, " ");
+
+    words_add(argv, call->nvcc ? setup->nvcc : call->host);
+    if (call->nvcc && !strstr(line, "-ccbin") && !strstr(line, "--compiler-bindir")) {
+        words_add_all(argv, (char *[]){"-ccbin", (char *)call->host, NULL});
+    }
+    words_extend(argv, call->given);
+    words_extend(argv, call->targets);
+    return argv;
+}
+
+void whole_replace(const Setup *setup, const Call *call, GError **error)
+{
+    g_autoptr(GPtrArray) argv = real_command(setup, call);
+
+    os_process_replace((const char *const *)words_vector(argv), error);
+}
+
+static int run(const Talk *talk, json_t *request, GPtrArray *argv, const char *folder,
+               GStrv environment)
+{
+    g_auto(GStrv) nested = g_environ_setenv(environment, SHIM_NESTED_VARIABLE, "1", TRUE);
+    g_autofree char *printed = NULL;
+    OsSpawn spawn = {(const char *const *)words_vector(argv), folder, nested, .output = stdout,
+                     .inherit_input = true};
+    int code = talk_run(talk, request, spawn, &printed);
+
+    fputs(printed, stderr);
+    return code;
+}
+
+int whole_compile(const Talk *talk, const char *obstacle)
+{
+    g_autoptr(GPtrArray) argv = real_command(talk->setup, talk->call);
+    g_autofree char *why = g_strdup_printf("it is never stored, because of %s", obstacle);
+
+    return run(talk, lease_request(talk->call->cuda ? "nvcc" : "c++", "", why), argv, NULL,
+               g_get_environ());
+}
+
+/* Python's own link flags name its folder on the build machine, which no user has. */
+static void drop_absolute_rpaths(GPtrArray *argv)
+{
+    g_autoptr(GRegex) rpath =
+        g_regex_new(",(--?rpath[,=]|-R,?)/[^,$]*(?=,|$)", G_REGEX_RAW, 0, NULL);
+
+    for (guint i = 0; i < argv->len; i++) {
+        char *word = argv->pdata[i];
+        const char *next = i + 1 < argv->len ? argv->pdata[i + 1] : "";
+        if (g_str_equal(word, "-Wl,-rpath") && g_str_has_prefix(next, "-Wl,/")) {
+            g_ptr_array_remove_range(argv, i--, 2);
+        } else if (g_str_has_prefix(word, "-Wl,")) {
+            argv->pdata[i] = g_regex_replace_literal(rpath, word, -1, 0, "", 0, NULL);
+            g_free(word);
+            if (g_str_equal(argv->pdata[i], "-Wl")) {
+                g_ptr_array_remove_index(argv, i--);
+            }
+        }
+    }
+}
+
+static void note_link_inputs(const Talk *talk, GString *inputs)
+{
+    const Files *files = &talk->setup->files;
+    const GPtrArray *words = talk->call->arguments;
+
+    for (guint i = 0; i < talk->call->inputs->len; i++) {
+        inputs_add_file(inputs, files, talk->call->inputs->pdata[i]);
+    }
+    for (guint i = 0; i + 1 < words->len; i++) {
+        for (guint j = 0; g_str_equal(words->pdata[i], "-l") && j + 1 < words->len; j++) {
+            if (g_str_equal(words->pdata[j], "-L")) {
+                g_autofree char *archive = g_strdup_printf(
+                    "%s/lib%s.a", (char *)words->pdata[j + 1], (char *)words->pdata[i + 1]);
+                inputs_add_file(inputs, files, archive);
+            }
+        }
+    }
+}
+
+/* nvlink writes its command line into the device code, so it too gets stable paths. */
+static int link_device_code(const Talk *talk, GError **error)
+{
+    const Setup *setup = talk->setup;
+    const Call *call = talk->call;
+    g_autoptr(Scratch) room = room_make(setup, error);
+    g_autoptr(GPtrArray) argv = words_new();
+
+    if (!room) {
+        return 1;
+    }
+    g_ptr_array_add(argv, roots_stable(setup->files.roots, setup->nvcc));
+    words_add_all(argv, (char *[]){"-ccbin", (char *)call->host, "--keep", "-o", NULL});
+    g_ptr_array_add(argv, setup_stable(setup, call->output));
+    words_extend(argv, call->inputs);
+    words_extend(argv, call->arguments);
+    words_extend(argv, call->targets);
+    for (char **flag = setup->link_flags; *flag && words_contain(argv, "-shared"); flag++) {
+        g_autoptr(GString) escaped = g_string_new(*flag);
+        g_string_replace(escaped, ",", "\\,", 0);
+        words_add_all(argv, (char *[]){"-Xcompiler", escaped->str, NULL});
+    }
+    return run(talk, lease_request("link", "", NULL), argv, room, room_environment(setup, room));
+}
+
+int whole_link(const Talk *talk, GString *inputs, GError **error)
+{
+    const Call *call = talk->call;
+    g_autoptr(GPtrArray) argv = real_command(talk->setup, call);
+
+    note_link_inputs(talk, inputs);
+    if (call->nvcc && call->output && !call->obstacle) {
+        return link_device_code(talk, error);
+    }
+    drop_absolute_rpaths(argv);
+    if (!call->nvcc && words_contain(call->arguments, "-shared")) {
+        words_add_all(argv, talk->setup->link_flags);
+    }
+    return run(talk, lease_request("link", "", NULL), argv, NULL, g_get_environ());
+}

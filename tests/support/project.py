@@ -1,0 +1,96 @@
+'''A small CUDA project without torch, which builds in seconds.
+
+    project = Project(tmp_path)
+    project.write("csrc/extra.cu", kernel("extra"))
+    report = project.build("--memory", "2G")
+    assert project.call("answer") == 42
+
+Each function `extern "C" int NAME()` in csrc/ can be called from the built wheel without a GPU.
+'''
+
+import json
+import shutil
+import subprocess
+import sys
+import zipfile
+from pathlib import Path
+
+from support.program import wheelmatrix
+
+PYTHON = "{}.{}".format(*sys.version_info)
+
+
+def installed_cuda():
+    text = subprocess.check_output(["nvcc", "--version"], text=True)
+    return text.split("release ")[1].split(",")[0]
+
+
+def kernel(name, value="42", head="", body="*p += 1;"):
+    """A CUDA file with a kernel, and a host function NAME that returns `value`."""
+    return f"""{head}
+__global__ void {name}_kernel(float *p) {{ {body} }}
+extern "C" void {name}_launch(float *p) {{ {name}_kernel<<<1, 1>>>(p); }}
+extern "C" int {name}() {{ return {value}; }}
+"""
+
+
+def ran(report, tool):
+    """How often a tool ran, over all cells."""
+    return sum(cell["steps"].get(tool, {}).get("ran", 0) for cell in report["cells"])
+
+
+class Project:
+    """`matrix` is the matrix file as data; `python`, unless None, is passed as --python."""
+
+    def __init__(self, folder, python=sys.executable):
+        self.folder = Path(folder)
+        self.source = self.folder / "source"
+        self.cache = self.folder / "cache"
+        self.out = self.folder / "wheelhouse"
+        self.python = python
+        self.matrix = {
+            "name": "mini",
+            "source": {"path": "source"},
+            "matrix": {"python": PYTHON, "cuda": installed_cuda(), "arch": "8.0"},
+            "build": {"env": {}},
+            "verify": {"modules": ["mini"]},
+        }
+        shutil.copytree(Path(__file__).parent / "mini", self.source)
+        self.write("csrc/answer.cu", kernel("answer"))
+
+    def write(self, name, text):
+        path = self.source / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text)
+        return path
+
+    def arguments(self, *more):
+        """Writes the matrix file, and returns the arguments of `wheelmatrix build`."""
+        path = self.folder / "matrix.yml"
+        path.write_text(json.dumps(self.matrix, indent=1, ensure_ascii=False))
+        python = ["--python", self.python] if self.python else []
+        words = ["build", path, "--out", self.out, "--cache-dir", self.cache, *python, *more]
+        return [str(word) for word in words]
+
+    def build(self, *more, status=0, env=None):
+        """Returns report.json, with what the program printed under "output"."""
+        (self.out / "report.json").unlink(missing_ok=True)
+        output = wheelmatrix(*self.arguments(*more), status=status, env=env).output
+        return {**self.report(), "output": output}
+
+    def report(self):
+        path = self.out / "report.json"
+        return json.loads(path.read_text()) if path.exists() else {}
+
+    def wheel(self, cell=0):
+        return self.out / self.report()["cells"][cell]["wheel"]
+
+    def library(self, cell=0):
+        """The path of the wheel's library, unpacked."""
+        with zipfile.ZipFile(self.wheel(cell)) as wheel:
+            [name] = [name for name in wheel.namelist() if name.endswith(".so")]
+            return Path(wheel.extract(name, self.folder / "unpacked"))
+
+    def call(self, function):
+        code = "import ctypes, sys; print(ctypes.CDLL(sys.argv[1])[sys.argv[2]]())"
+        return int(subprocess.check_output([sys.executable, "-c", code, self.library(), function]))
