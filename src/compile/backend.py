@@ -14,10 +14,14 @@ import importlib.metadata
 import json
 import os
 import sys
+import sysconfig
 from types import ModuleType
 from typing import Any, Sequence
 
 LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
+# setuptools would pass on whatever flags this Python happened to be compiled with, and then no two
+# Pythons could share a host object. These are CPython's own defaults, less debug information.
+HOST_FLAGS = "-fno-strict-overflow -Wsign-compare -DNDEBUG -O3 -Wall"
 
 
 def build_system() -> dict[str, Any]:
@@ -120,6 +124,7 @@ def main() -> None:
     if command == "needs":
         print(json.dumps(needs()))
         return
+    sysconfig.get_config_vars()["CFLAGS"] = HOST_FLAGS
     sys.meta_path.insert(0, WidenOnImport(arguments[1]))
     load_backend(build_system()).build_wheel(arguments[0])
 
