@@ -7,6 +7,7 @@
 #include "plan/suggest.h"
 #include "publish/pending.h"
 
+#include <math.h>
 #include <stdio.h>
 
 typedef struct {
@@ -71,28 +72,59 @@ static Cost *forecast(const Plan *plan, const Recipe *recipe, const char *cache)
     g_autofree char *store = g_build_filename(cache, "store", NULL);
     g_autoptr(History) history = history_load(store);
     g_autofree Cost *costs = g_new(Cost, plan->cells->len);
+    /* History knows steps by their target alone, so cells with equal targets cost the same. */
+    g_autoptr(GHashTable) by_targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (guint i = 0; i < plan->cells->len; i++) {
-        if (!history_forecast(history, recipe->name, plan->cells->pdata[i], &costs[i])) {
+        g_autofree char *targets = cell_arch_label(plan->cells->pdata[i]);
+        const Cost *known = g_hash_table_lookup(by_targets, targets);
+        if (known) {
+            costs[i] = *known;
+        } else if (history_forecast(history, recipe->name, plan->cells->pdata[i], &costs[i])) {
+            g_hash_table_insert(by_targets, g_steal_pointer(&targets), &costs[i]);
+        } else {
             return NULL;
         }
     }
     return g_steal_pointer(&costs);
 }
 
+static int append_json(const char *data, size_t size, void *text)
+{
+    g_string_append_len(text, data, (gssize)size);
+    return 0;
+}
+
+/* Takes the item. One item a line, so that the whole plan is never a tree in memory. */
+static void append_item(GString *text, guint index, json_t *item)
+{
+    g_string_append(text, index ? ",\n  " : "\n  ");
+    json_dump_callback(item, append_json, text, JSON_ENCODE_ANY);
+    json_decref(item);
+}
+
 static void print_json(const Plan *plan, const Cost *costs)
 {
-    g_autoptr(json_t) json = plan_to_json(plan);
+    g_autoptr(GString) text = g_string_new("{\"format\": 1, \"cells\": [");
 
-    for (guint i = 0; costs && i < plan->cells->len; i++) {
-        json_object_set_new(json_array_get(json_object_get(json, "cells"), i), "forecast",
-                            json_pack("{sI sI}", "cpu_seconds",
-                                      (json_int_t)(costs[i].seconds + 0.999), "step_peak",
-                                      (json_int_t)costs[i].peak));
+    for (guint i = 0; i < plan->cells->len; i++) {
+        json_t *cell = cell_to_json(plan->cells->pdata[i]);
+        if (costs) {
+            json_object_set_new(cell, "forecast",
+                                json_pack("{sI sI}", "cpu_seconds", (json_int_t)ceil(costs[i].seconds),
+                                          "step_peak", (json_int_t)costs[i].peak));
+        }
+        append_item(text, i, cell);
     }
-    /* In one piece: standard output is line-buffered, and a plan can have a million lines. */
-    g_autofree char *text = json_dumps(json, JSON_INDENT(2));
-    puts(text);
+    g_string_append(text, "\n], \"dropped\": [");
+    for (guint i = 0; i < plan->dropped->len; i++) {
+        append_item(text, i, dropped_to_json(plan->dropped->pdata[i]));
+    }
+    g_string_append(text, "\n], \"warnings\": [");
+    for (guint i = 0; i < plan->warnings->len; i++) {
+        append_item(text, i, json_from_text(plan->warnings->pdata[i]));
+    }
+    puts(g_string_append(text, "\n]}")->str);
 }
 
 static void add_row(GPtrArray *rows, const Cell *cell, const Cost *cost)

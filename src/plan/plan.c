@@ -237,30 +237,20 @@ Plan *plan_make(const Recipe *recipe, char *const *only, const PlanGiven *given,
     return plan->cells->len || fail_empty(&planner, error) ? g_steal_pointer(&plan) : NULL;
 }
 
+json_t *dropped_to_json(const Dropped *dropped)
+{
+    json_t *object = cell_to_json(dropped->cell);
+
+    json_object_set_new(object, "reason", json_string(dropped->reason));
+    return object;
+}
+
 json_t *plan_dropped_to_json(const Plan *plan)
 {
     json_t *array = json_array();
 
     for (guint i = 0; i < plan->dropped->len; i++) {
-        const Dropped *dropped = plan->dropped->pdata[i];
-        json_t *object = cell_to_json(dropped->cell);
-        json_object_set_new(object, "reason", json_string(dropped->reason));
-        json_array_append_new(array, object);
+        json_array_append_new(array, dropped_to_json(plan->dropped->pdata[i]));
     }
     return array;
-}
-
-json_t *plan_to_json(const Plan *plan)
-{
-    json_t *cells = json_array();
-    json_t *warnings = json_array();
-
-    for (guint i = 0; i < plan->cells->len; i++) {
-        json_array_append_new(cells, cell_to_json(plan->cells->pdata[i]));
-    }
-    for (guint i = 0; i < plan->warnings->len; i++) {
-        json_array_append_new(warnings, json_from_text(plan->warnings->pdata[i]));
-    }
-    return json_pack("{si so so so}", "format", 1, "cells", cells, "dropped",
-                     plan_dropped_to_json(plan), "warnings", warnings);
 }

@@ -25,7 +25,7 @@ Plan *plan_make(const Recipe *recipe, char *const *only, const PlanGiven *given,
 void plan_free(Plan *plan);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Plan, plan_free)
 
-/* An array of each dropped cell as cell_to_json gives it, with its "reason". */
+/* The cell as cell_to_json gives it, with its "reason". */
+json_t *dropped_to_json(const Dropped *dropped);
+/* An array of those. */
 json_t *plan_dropped_to_json(const Plan *plan);
-/* {"format", "cells", "dropped", "warnings"}. */
-json_t *plan_to_json(const Plan *plan);

@@ -1,0 +1,258 @@
+"""Runs workflow files on this machine, one job after another, as GitHub documents their syntax.
+
+Shell steps and our own action run for real, each job in a fresh workspace with an empty cache.
+GitHub's own actions are stand-ins, and `runs-on` and `container` are only noted.
+"""
+
+import fnmatch
+import functools
+import glob
+import itertools
+import json
+import os
+import re
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+from types import SimpleNamespace
+
+from support import tools
+from support.program import BUILD, ROOT, environment
+from support.repository import git
+
+
+@functools.lru_cache(maxsize=None)
+def load(path):
+    python = tools.pypi_environment("pyyaml") / "bin/python"
+    code = "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))"
+    return json.loads(subprocess.check_output([python, "-c", code, path]))
+
+
+def member(value, name):
+    return value.get(name, "") if isinstance(value, dict) else ""
+
+
+def text(value):
+    return value if isinstance(value, str) else json.dumps(value)
+
+
+FUNCTIONS = {
+    "fromJSON": json.loads,
+    "toJSON": json.dumps,
+    "format": lambda pattern, *values: pattern.format(*map(text, values)),
+    "join": lambda values, between: between.join(values),
+    "cancelled": lambda: False,
+}
+
+
+class Member:
+    """`value @ Member(name)` binds more tightly than comparisons, as a dot does."""
+
+    def __init__(self, name):
+        self.name = name
+
+    def __rmatmul__(self, value):
+        return member(value, self.name)
+
+
+def evaluate(expression, context):
+    def translate(token):
+        if token[0].startswith("."):
+            return f" @ Member({token[0][1:]!r})"
+        return {"&&": " and ", "||": " or ", "!": " not "}.get(token[0], token[0])
+
+    python = re.sub(r"'[^']*'|\.[\w-]+|&&|\|\||!(?!=)", translate, expression)
+    return eval(python.strip(), {"Member": Member, **FUNCTIONS, **context})
+
+
+def expand(value, context):
+    if isinstance(value, dict):
+        return {key: expand(item, context) for key, item in value.items()}
+    if not isinstance(value, str):
+        return value
+    parts = re.split(r"\$\{\{(.*?)\}\}", value)
+    if len(parts) == 3 and not parts[0] + parts[2]:
+        return evaluate(parts[1], context)
+    return "".join(text(evaluate(p, context)) if i % 2 else p for i, p in enumerate(parts))
+
+
+def should_run(item, context, all_well):
+    condition = item.get("if", "True").strip().removeprefix("${{").removesuffix("}}")
+    return ("cancelled()" in condition or all_well) and evaluate(condition, context)
+
+
+def with_defaults(declared, given):
+    assert set(given) <= set(declared), f"undeclared inputs in {given}"
+    return {**{name: about.get("default", "") for name, about in declared.items()}, **given}
+
+
+class Run:
+    """`jobs` lists those that ran. `pages` is the folder that stands for the deployed site."""
+
+    def __init__(self, folder, repository, pages=None, env=None, **github):
+        self.folder, self.repository = Path(tempfile.mkdtemp(dir=folder)), repository
+        self.pages, self.env = pages, env or {}
+        self.github = {"event_name": "push", "ref_type": "branch", "run_attempt": 1, **github}
+        self.artifacts, self.attested, self.jobs = {}, [], []
+
+    @property
+    def log(self):
+        return "\n".join(f"== {job.path}\n{job.log}" for job in self.jobs)
+
+    def workflow(self, path, given=None, prefix=""):
+        """Returns each job's result."""
+        workflow = load(path)
+        call = workflow["true"].get("workflow_call") or {}  # YAML 1.1 reads `on` as true
+        inputs = with_defaults(call.get("inputs", {}), given or {})
+        done = {}
+        for key, job in workflow["jobs"].items():
+            needs = job.get("needs", [])
+            needs = {name: done[name] for name in ([needs] if isinstance(needs, str) else needs)}
+            context = {"inputs": inputs, "needs": needs, "secrets": {}, "job": {}}
+            context["github"] = {**self.github, "job": key}
+            context["env"] = expand(workflow.get("env", {}), context)
+            done[key] = {"result": "skipped", "outputs": {}}
+            if should_run(job, context, all(need["result"] == "success" for need in needs.values())):
+                done[key] = self._matrix(job, context, prefix + key)
+        return {key: job["result"] for key, job in done.items()}
+
+    def _matrix(self, job, context, path):
+        axes = expand(job.get("strategy", {}).get("matrix", {}), context)
+        assert all(axes.values()), "GitHub refuses an empty matrix"
+        outputs, all_well = {}, True
+        for index, values in enumerate(itertools.product(*axes.values())):
+            context.update(matrix=dict(zip(axes, values)), strategy={"job-index": index})
+            if "uses" in job:
+                called = ROOT / re.search(r"\.github/[^@]*", job["uses"])[0]
+                results = self.workflow(called, expand(job["with"], context), f"{path}/")
+                all_well &= "failure" not in results.values()
+                continue
+            self.jobs.append(Job(self, path, expand(job["runs-on"], context)))
+            all_well &= self.jobs[-1].steps(job["steps"], context)
+            outputs = {k: text(v) for k, v in expand(job.get("outputs", {}), context).items()}
+            self.jobs[-1].clean_up()
+        return {"result": "success" if all_well else "failure", "outputs": outputs}
+
+
+class Job:
+    def __init__(self, run, path, runner):
+        self.run, self.path, self.runner, self.log = run, path, runner, ""
+        self.temp = Path(tempfile.mkdtemp(dir=run.folder))
+        self.workspace = self.temp / "workspace"
+        self.workspace.mkdir()
+        self.files = SimpleNamespace(
+            **{name: self.temp / name for name in ("OUTPUT", "PATH", "STEP_SUMMARY")}
+        )
+        for file in vars(self.files).values():
+            file.touch()
+
+    def clean_up(self):
+        self.summary = self.files.STEP_SUMMARY.read_text()
+        shutil.rmtree(self.temp)
+
+    def steps(self, steps, context, env=None):
+        context["steps"], all_well = {}, True
+        for step in steps:
+            if not should_run(step, context, all_well):
+                continue
+            variables = {**context["env"], **(env or {}), **expand(step.get("env", {}), context)}
+            if "run" in step:
+                well, outputs = self._shell(step, context, variables)
+            elif step["uses"].startswith("./"):
+                well, outputs = self._composite(step, context, variables)
+            else:
+                stand_in = re.fullmatch(r"actions/([\w-]+)@[0-9a-f]{40}", step["uses"])[1]
+                method = getattr(self, stand_in.replace("-", "_"))
+                well, outputs = True, method(expand(step.get("with", {}), context))
+            context["steps"][step.get("id")] = {"outputs": outputs}
+            all_well &= well
+        return all_well
+
+    def _shell(self, step, context, variables):
+        assert "${{" not in step["run"], "a value is pasted into a script"
+        search_path = [*self.files.PATH.read_text().splitlines(), os.environ["PATH"]]
+        env = environment(
+            {
+                **{f"GITHUB_{key.upper()}": value for key, value in context["github"].items()},
+                **{f"GITHUB_{name}": file for name, file in vars(self.files).items()},
+                "GITHUB_ACTIONS": "true",
+                "GITHUB_WORKSPACE": self.workspace,
+                "RUNNER_ENVIRONMENT": "github-hosted",
+                "RUNNER_OS": "Linux",
+                "RUNNER_TEMP": self.temp,
+                "WHEELMATRIX_CACHE": self.temp / "cache",
+                "PATH": os.pathsep.join(search_path),
+                "BUILD": "build",
+                "MAKEFLAGS": "",
+                **self.run.env,
+                **{name: text(value) for name, value in variables.items()},
+            }
+        )
+        self.files.OUTPUT.write_text("")
+        result = subprocess.run(
+            ["bash", "-eo", "pipefail", "-c", step["run"]],
+            cwd=self.workspace / expand(step.get("working-directory", "."), context),
+            env=env,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        self.log += result.stdout
+        lines = self.files.OUTPUT.read_text().splitlines()
+        return result.returncode == 0, dict(line.split("=", 1) for line in lines)
+
+    def _composite(self, step, context, variables):
+        folder = self.workspace / step["uses"]
+        action = load((folder / "action.yml").resolve())
+        given = {name: text(value) for name, value in expand(step["with"], context).items()}
+        inner = {**context, "inputs": with_defaults(action["inputs"], given)}
+        variables = {**variables, "GITHUB_ACTION_PATH": str(folder)}
+        well = self.steps(action["runs"]["steps"], inner, variables)
+        outputs = action["outputs"].items()
+        return well, {name: expand(about["value"], inner) for name, about in outputs}
+
+    # The stand-ins.
+
+    def checkout(self, given):
+        target = self.workspace / given["path"]
+        if "repository" not in given:
+            git(self.workspace, "clone", "-q", self.run.repository, target)
+            return
+        target.mkdir()
+        (target / "build").symlink_to(BUILD)
+        for entry in ROOT.iterdir():
+            if entry.name not in ("build", ".git"):
+                (target / entry.name).symlink_to(entry)
+
+    def upload_artifact(self, given):
+        name = given["name"]
+        assert given.get("overwrite") or name not in self.run.artifacts, f"{name} is taken"
+        assert not re.search(r'["\\/:<>|*?]', name)
+        kept = Path(tempfile.mkdtemp(dir=self.run.folder))
+        for path in glob.glob(given["path"], root_dir=self.workspace):
+            if (self.workspace / path).is_dir():
+                shutil.copytree(self.workspace / path, kept, dirs_exist_ok=True)
+            else:
+                shutil.copy(self.workspace / path, kept)
+            self.run.artifacts[name] = kept
+        return {"artifact-id": name}
+
+    def download_artifact(self, given):
+        exact = given.get("name") or given.get("artifact-ids")
+        for name in [exact] if exact else fnmatch.filter(self.run.artifacts, given["pattern"]):
+            assert exact or given["merge-multiple"]
+            target = self.workspace / given["path"]
+            shutil.copytree(self.run.artifacts[name], target, dirs_exist_ok=True)
+
+    def attest(self, given):
+        self.run.attested += [path.name for path in self.workspace.glob(given["subject-path"])]
+
+    def configure_pages(self, _):
+        return {"base_url": str(self.run.pages)}
+
+    upload_pages_artifact = upload_artifact
+
+    def deploy_pages(self, given):
+        shutil.rmtree(self.run.pages, ignore_errors=True)
+        shutil.copytree(self.run.artifacts[given["artifact_name"]], self.run.pages)
