@@ -128,6 +128,16 @@ static bool link_into(const char *home, const char *name, const char *target, GE
     return true;
 }
 
+/* A build that passes -L$CUDA_HOME/lib must not link conda's newest libstdc++. */
+static void remove_compiler_libraries(const char *home)
+{
+    for (const char *const *name = ARGV("libstdc++.so", "libgcc_s.so", "libgomp.so"); *name;
+         name++) {
+        g_autofree char *path = g_build_filename(home, "lib", *name, NULL);
+        path_remove(path);
+    }
+}
+
 /* conda-forge keeps headers and libraries under targets/ alone. */
 static bool fetch_from_conda(const Supply *supply, const char *home, const Cell *cell,
                              GError **error)
@@ -142,8 +152,11 @@ static bool fetch_from_conda(const Supply *supply, const char *home, const Cell 
     g_strv_builder_add(builder, pin);
     g_strv_builder_addv(builder, (const char **)packages);
     g_auto(GStrv) specs = g_strv_builder_end(builder);
-    return conda_create(supply, home, (const char *const *)specs, error) &&
-           link_into(home, "include", include, error) && link_into(home, "lib64", lib, error);
+    if (!conda_create(supply, home, (const char *const *)specs, error)) {
+        return false;
+    }
+    remove_compiler_libraries(home);
+    return link_into(home, "include", include, error) && link_into(home, "lib64", lib, error);
 }
 
 static bool fetch(const Supply *supply, const char *home, const Order *order, GError **error)

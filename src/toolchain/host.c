@@ -122,10 +122,10 @@ static bool take_compiler(const Supply *supply, const char *cxx_name, const char
     return true;
 }
 
-/* CC or CXX, from the recipe or else our environment, without a launcher in front. */
-static const char *chosen(const Recipe *recipe, const char *variable)
+/* CC or CXX, from our environment, without a launcher in front. */
+static const char *chosen(const char *variable)
 {
-    const char *value = g_hash_table_lookup(recipe->build.env, variable) ?: g_getenv(variable);
+    const char *value = g_getenv(variable);
     const char *launcher = value ? strstr(value, "ccache ") : NULL;
 
     if (launcher) {
@@ -134,14 +134,13 @@ static const char *chosen(const Recipe *recipe, const char *variable)
     return value && *value ? value : NULL;
 }
 
-static bool take_installed(const Supply *supply, const Recipe *recipe, const HostLimits *limits,
-                           Compilers *compilers)
+static bool take_installed(const Supply *supply, const HostLimits *limits, Compilers *compilers)
 {
-    const char *cxx = chosen(recipe, "CXX");
+    const char *cxx = chosen("CXX");
     g_autoptr(GError) reason = NULL;
 
     if (cxx) {
-        if (take_compiler(supply, cxx, chosen(recipe, "CC"), limits, compilers, &reason)) {
+        if (take_compiler(supply, cxx, chosen("CC"), limits, compilers, &reason)) {
             return true;
         }
         job_say(supply->job, "not using CXX=%s: %s", cxx, reason->message);
@@ -171,8 +170,8 @@ static int lowest_gcc(Downloads *downloads, const Cell *cell)
         downloads, "gcc", version_compare(cell->torch, cxx20) >= 0 ? "oldest-for-cxx20" : "oldest");
 }
 
-bool host_provide(const Supply *supply, const Recipe *recipe, const Cell *cell,
-                  Compilers *compilers, GError **error)
+static bool choose(const Supply *supply, const char *glibc, const Cell *cell, Compilers *compilers,
+                   GError **error)
 {
     g_autofree char *path = g_build_filename(compilers->home, "include/crt/host_config.h", NULL);
     g_autofree char *host_config = file_read(path, error);
@@ -182,19 +181,36 @@ bool host_provide(const Supply *supply, const Recipe *recipe, const Cell *cell,
     }
     HostLimits limits = host_limits(host_config);
     limits.lowest_gcc = lowest_gcc(supply->downloads, cell);
-    if (!recipe->build.glibc && take_installed(supply, recipe, &limits, compilers)) {
+    if (!glibc && take_installed(supply, &limits, compilers)) {
         return true;
     }
     if (!job_continues(supply->job, error)) {
         return false;
     }
-    compilers->host_home = gcc_provide(supply, limits.highest_gcc, recipe->build.glibc, error);
+    compilers->host_home = gcc_provide(supply, limits.highest_gcc, glibc, error);
     if (!compilers->host_home) {
         return false;
     }
     g_autofree char *cxx = gcc_program(compilers->host_home, "g++");
     if (!take_compiler(supply, cxx, NULL, &limits, compilers, error)) {
         g_prefix_error(error, "cannot use %s: ", cxx);
+        return false;
+    }
+    return true;
+}
+
+bool host_provide(const Supply *supply, const Recipe *recipe, const Cell *cell,
+                  Compilers *compilers, GError **error)
+{
+    const char *cxx = g_hash_table_lookup(recipe->build.env, "CXX");
+    const char *cc = g_hash_table_lookup(recipe->build.env, "CC");
+
+    if (!cxx) {
+        return choose(supply, recipe->build.glibc, cell, compilers, error);
+    }
+    /* No limits: a recipe that names its compiler may also tell nvcc to accept it. */
+    if (!take_compiler(supply, cxx, cc, &(HostLimits){0}, compilers, error)) {
+        g_prefix_error(error, "cannot use build.env.CXX, %s: ", cxx);
         return false;
     }
     return true;

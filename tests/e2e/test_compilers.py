@@ -103,6 +103,7 @@ def test_conda_forges_toolkit_has_the_classic_layout(toolkit, tmp_path):
     assert toolkit["version"].startswith("12.8.")
     for name in ["bin/nvcc", "include/cublas_v2.h", "lib64/libcudart.so", "lib64/stubs/libcuda.so"]:
         assert Path(toolkit["home"], name).exists()
+    assert not Path(toolkit["home"], "lib/libstdc++.so").exists()
     link_a_kernel(toolkit, tmp_path)
 
 
@@ -140,6 +141,9 @@ def test_the_host_compiler_is_one_that_the_toolkit_accepts(installed):
 
     installed.env["CXX"] = too_new
     assert "and the toolkit accepts up to 14" in installed.provide("compilers")["said"]
+    installed.matrix(cuda="12.8", build={"env": {"CXX": str(too_new)}})
+    assert installed.provide("compilers")["host_version"].startswith("gcc 15.")
+    installed.matrix(cuda="12.8")
     pretend_gcc(folder, "", 13)
     assert installed.provide("compilers")["cxx"] == str(too_new)
 
