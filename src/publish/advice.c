@@ -112,18 +112,62 @@ static json_t *notes_for(const json_t *entry, const Host *host)
     return notes;
 }
 
-static json_t *advise_on(const json_t *entry, const char *root_url, const Host *host)
+static int compare_versions(const void *a, const void *b)
 {
+    return version_compare(*(char *const *)a, *(char *const *)b);
+}
+
+/* What the project's wheels ask for, of those against which just this one thing speaks. */
+static char *alternatives(const GArray *offers, const char *project, MisfitKind kind,
+                          const Host *host)
+{
+    g_autoptr(GPtrArray) values = g_ptr_array_new();
+
+    for (guint i = 0; i < offers->len; i++) {
+        const json_t *entry = g_array_index(offers, Offer, i).entry;
+        const char *value = json_text(json_object_get(entry, "needs"), misfit_kind_name(kind));
+        if (!value || !entry_has(entry, "project", project) ||
+            g_ptr_array_find_with_equal_func(values, value, g_str_equal, NULL)) {
+            continue;
+        }
+        g_autoptr(GPtrArray) misfits = judge(entry, host);
+        if (misfits->len == 1 && ((const Misfit *)misfits->pdata[0])->kind == kind) {
+            g_ptr_array_add(values, (char *)value);
+        }
+    }
+    g_ptr_array_sort(values, compare_versions);
+    g_ptr_array_add(values, NULL);
+    return values->pdata[0] ? g_strjoinv(", ", (char **)values->pdata) : NULL;
+}
+
+/* The cure for one wheel would point to another wheel, which this index does not have. */
+static json_t *cure_for(const Misfit *misfit, const GArray *offers, const char *project,
+                        const Host *host)
+{
+    static const char *const words[] = {
+        [MISFIT_PYTHON] = "Python", [MISFIT_TORCH] = "torch", [MISFIT_CUDA] = "torch with CUDA"};
+    const char *word = misfit->kind < G_N_ELEMENTS(words) ? words[misfit->kind] : NULL;
+    g_autofree char *values = word ? alternatives(offers, project, misfit->kind, host) : NULL;
+
+    return values
+               ? json_sprintf("for the rest of this machine, the index serves %s %s", word, values)
+               : json_from_text(misfit->cure);
+}
+
+static json_t *advise_on(const GArray *offers, const char *project, const char *root_url,
+                         const Host *host)
+{
+    const json_t *entry = choose(offers, project, host);
     g_autoptr(GPtrArray) misfits = judge(entry, host);
-    json_t *advice =
-        json_pack("{ss sb}", "project", json_text(entry, "project"), "fits", misfits->len == 0);
+    json_t *advice = json_pack("{ss sb}", "project", project, "fits", misfits->len == 0);
 
     if (misfits->len) {
         const Misfit *misfit = misfits->pdata[0];
         json_object_update_new(advice,
-                               json_pack("{ss ss ss ss}", "nearest", json_text(entry, "file"),
+                               json_pack("{ss ss so so}", "nearest", json_text(entry, "file"),
                                          "kind", misfit_kind_name(misfit->kind), "cause",
-                                         misfit->cause, "cure", misfit->cure));
+                                         json_from_text(misfit->cause), "cure",
+                                         cure_for(misfit, offers, project, host)));
         return advice;
     }
     g_autofree char *url = g_strconcat(root_url, json_text(entry, "channel"), "/", NULL);
@@ -173,7 +217,7 @@ json_t *advice_from_index(const char *index, const Host *host, const Job *job, G
     for (guint i = 0; i < offers->len; i++) {
         const char *project = json_text(g_array_index(offers, Offer, i).entry, "project");
         if (!json_object_get(seen, project)) {
-            json_t *advice = advise_on(choose(offers, project, host), root_url, host);
+            json_t *advice = advise_on(offers, project, root_url, host);
             fits = fits && json_is_true(json_object_get(advice, "fits"));
             json_object_set_new(seen, project, json_true());
             json_array_append_new(projects, advice);

@@ -313,6 +313,10 @@ def test_doctor_gives_the_one_reason(full, machine, kind):
     assert doctor(full.url, status=3, **machine).count(advice["cause"]) == 1
 
 
+def test_doctor_names_what_the_index_has(full):
+    assert "the index serves torch 2.9, 2.11." in doctor(full.url, status=3, torch="2.10.0")
+
+
 @pytest.mark.parametrize("end", ["index.html#gpu=8.0", "cu132/torch2.11/sm80", ""])
 def test_doctor_takes_the_addresses_that_people_paste(full, end):
     assert f"{full.url}cu130/torch2.11/sm80/" in line_for("uv", doctor(full.url + end))

@@ -140,15 +140,30 @@ def test_a_renamed_asset_is_taken_back(project, github):
     assert not (project.out / "published.json").exists()
 
 
-def test_a_502_that_leaves_an_asset(project, github):
-    def leave_starter(request):
-        github.add_asset(github.release, request.query["name"], b"", state="starter")
-        return 502, b"<html>Bad Gateway</html>", {}
+def leave_starter(github, request):
+    github.add_asset(github.release, request.query["name"], b"", state="starter")
+    return 502, b"<html>Bad Gateway</html>", {}
 
+
+def test_a_502_that_leaves_an_asset(project, github):
     wheels = project.build()
-    github.interfere("POST", UPLOAD, leave_starter, after=2)
+    github.interfere("POST", UPLOAD, lambda request: leave_starter(github, request), after=2)
     assert "HTTP 502; trying again" in project.publish()
     project.assert_published(wheels)
+
+
+def test_giving_up_leaves_a_clean_draft(project, github):
+    wheels = project.build()
+    github.interfere("POST", UPLOAD, lambda r: leave_starter(github, r), after=2, times=5)
+    assert f"cannot upload {wheels[1].name}" in project.publish(status=1)
+    assert github.release["draft"] and github.files == assets_for(wheels[:1])
+
+
+def test_the_token_stays_away_from_a_doubtful_upload_address(project, github):
+    project.build()
+    github.url["uploads"] = github.url["uploads"].replace("//", "//somebody@")
+    assert "will not send the token" in project.publish(status=1)
+    assert {request.host for request in github.requests} == {"api"}
 
 
 @pytest.mark.parametrize(

@@ -96,9 +96,8 @@ typedef struct {
 
 static json_t *entry_of(const Row *row)
 {
-    g_autofree char *file =
-        g_strdup_printf("kern-%s+cu130.%s-%s-linux_x86_64.whl", row->version, row->revision,
-                        row->tags ? row->tags : "cp312-cp312");
+    g_autofree char *file = g_strdup_printf("kern-%s+cu130.%s-%s-linux_x86_64.whl", row->version,
+                                            row->revision, row->tags ? row->tags : "cp312-cp312");
     Digest sha256 = digest_of_text(file);
     json_t *entry = json_pack("{ss ss ss ss ss ss ss ss si}", "file", file, "channel", "cu130",
                               "cuda", "13.0", "sha256", sha256.hex, "summary", "why", "revision",
@@ -221,7 +220,8 @@ static void test_notes_fit(void)
 
 static void test_slots_fill_once(void)
 {
-    g_autofree char *html = html_fill("publish/simple.html", ARGV("TITLE", "@LINKS@", "LINKS", "x"));
+    g_autofree char *html =
+        html_fill("publish/simple.html", ARGV("TITLE", "@LINKS@", "LINKS", "x"));
 
     g_assert_nonnull(strstr(html, "<h1>@LINKS@</h1>\nx</body>"));
 }
