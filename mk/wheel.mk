@@ -1,8 +1,8 @@
 .PHONY: test-published bench-audit
 
-# Holds the audit against cuobjdump and auditwheel on wheels from PyPI: about 1 GB to download.
-test-published: all
-	$(PYTEST) tests/long/test_published.py
+# Holds the audit against cuobjdump and auditwheel, on about 900 MB of wheels from PyPI.
+test-published: all test-tools
+	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_published.py -rP $(TESTS)
 
-bench-audit: all
-	$(PYTHON) bench/audit.py
+bench-audit: all test-tools
+	@BUILD=$(BUILD) PYTHONPATH=tests $(with_tools) python bench/audit.py

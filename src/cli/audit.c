@@ -1,28 +1,7 @@
 #include "wheel/audit.h"
 #include "cli/command.h"
 #include "cli/format.h"
-
-/* Takes "8.0;9.0a", "8.0 9.0a" and "8.0,9.0a". */
-static GStrv parse_targets(const char *text, GError **error)
-{
-    g_auto(GStrv) words = g_strsplit_set(text, "; ,", -1);
-    bool any = false;
-    Arch arch;
-
-    for (char **word = words; *word; word++) {
-        any |= **word != '\0';
-        if (**word && !arch_parse(*word, &arch)) {
-            any = false;
-            break;
-        }
-    }
-    if (!any) {
-        error_set(error, STATUS_USAGE, "--arch: '%s' is not a list of targets like 8.0,9.0a+PTX",
-                  text);
-        return NULL;
-    }
-    return g_steal_pointer(&words);
-}
+#include "plan/targets.h"
 
 /* A wheel that cannot be read does not keep the others from their audit. */
 static Status audit_one(const char *wheel, const AuditOptions *options, json_t *results)
@@ -66,16 +45,17 @@ Status command_audit(char **argv, GError **error)
     const Usage usage = {"WHEEL...", "Holds any wheel's bytes against its name and metadata.",
                          entries, 1, G_MAXUINT};
     g_auto(GStrv) wheels = command_parse(argv, &usage, error);
-    g_auto(GStrv) arch = wheels && targets ? parse_targets(targets, error) : NULL;
     bool as_json = false;
 
-    if (!wheels || (targets && !arch) || !format_is_json(format, &as_json, error)) {
+    if (!wheels || !format_is_json(format, &as_json, error)) {
         return STATUS_USAGE;
     }
     g_autoptr(Compat) compat = compat_load(NULL, error);
-    if (!compat) {
+    g_autofree char *list = compat && targets ? targets_parse(targets, compat, error) : NULL;
+    if (!compat || (targets && !list)) {
         return STATUS_USAGE;
     }
+    g_auto(GStrv) arch = list ? g_strsplit(list, ";", -1) : NULL;
     g_autoptr(json_t) results = as_json ? json_array() : NULL;
     Status worst = STATUS_OK;
     for (char **wheel = wheels; *wheel; wheel++) {

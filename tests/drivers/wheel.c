@@ -1,0 +1,43 @@
+/* wheel tag WHEEL FOLDER LABEL [TORCH [RECORD]] prints the new path.
+ * wheel kernels WHEEL prints each kernel's symbol and name. */
+#include "wheel/device.h"
+#include "wheel/tag.h"
+
+#include <locale.h>
+
+static void tag(int count, char **arguments, GError **error)
+{
+    g_autoptr(json_t) record = count > 4 ? json_loads(arguments[4], 0, NULL) : NULL;
+    Tag label = {arguments[2], count > 3 ? arguments[3] : NULL, record};
+    g_autofree char *path = wheel_tag(arguments[0], &label, arguments[1], &(Job){0}, error);
+
+    if (path) {
+        puts(path);
+    }
+}
+
+static void list_kernels(const char *wheel, GError **error)
+{
+    g_autoptr(GPtrArray) kernels = wheel_kernels(wheel, error);
+
+    for (guint i = 0; kernels && i < kernels->len; i++) {
+        const Kernel *kernel = kernels->pdata[i];
+        printf("%s %s\n", kernel->symbol, kernel->name);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+
+    setlocale(LC_CTYPE, "C.UTF-8");
+    if (g_str_equal(argv[1], "tag")) {
+        tag(argc - 2, argv + 2, &error);
+    } else {
+        list_kernels(argv[2], &error);
+    }
+    if (error) {
+        fprintf(stderr, "%s\n", error->message);
+    }
+    return error_status(error);
+}
