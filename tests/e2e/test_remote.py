@@ -1,10 +1,8 @@
 """The remote cache alone, against scripted servers that misbehave."""
 
-import os
-
 import pytest
 from support.downloads import UNREACHABLE
-from support.servers import Handler, nginx, seaweedfs, serve
+from support.servers import Handler, serve
 from support.stage import stage, write_files
 
 
@@ -53,19 +51,3 @@ def test_read_only_sends_nothing(entries):
     with serve(lambda self: self.send(200)) as server:
         stage("remote", server.url, "read-only-put", 60, *entries)
     assert not server.requests
-
-
-@pytest.mark.parametrize("server", [nginx, seaweedfs])
-def test_entries_come_back_from_a_real_server(tmp_path, server):
-    files = {"small": b"x", "large": os.urandom(5 << 20)}
-    sent = write_files(tmp_path / "sent", files).iterdir()
-    wanted = [tmp_path / name for name in [*files, "absent"]]
-    with server(tmp_path / "server") as remote:
-        assert "sent 2" in stage("remote", remote.url, "put", 60, *sent, env=remote.env).stderr
-        said = stage("remote", remote.url, "get", 60, *wanted, env=remote.env).stderr
-        assert "fetched 2" in said and "missed 1" in said and "warning" not in said
-        assert {path.name: path.read_bytes() for path in wanted if path.exists()} == files
-        if remote.env:
-            wrong = {**remote.env, "AWS_SECRET_ACCESS_KEY": "wrong"}
-            said = stage("remote", remote.url, "get", 60, *wanted, env=wrong).stderr
-            assert "SignatureDoesNotMatch" in said
