@@ -4,7 +4,7 @@ DEBIAN_PACKAGES := gcc g++ libc6-dev pkg-config ca-certificates libglib2.0-dev l
 	libssl-dev libzstd-dev libgit2-dev libyaml-dev libarchive-dev libelf-dev liblz4-dev \
 	libzip-dev libisal-dev
 TOOLS := $(BUILD)/tools
-with_tools = PATH="$(abspath $(TOOLS))/bin:$$PATH"
+with_tools = PATH="$(abspath $(TOOLS))/bin:$$PATH:/usr/local/cuda/bin:$(abspath $(BUILD))/cuda/bin"
 # $(call need,PROGRAM,DEBIAN_PACKAGES)
 need = command -v $(1) >/dev/null || scripts/install-packages.sh $(2)
 
@@ -36,3 +36,7 @@ $(TOOLS)/installed: scripts/requirements.txt | $(BUILD)/uv
 
 test-tools: $(TOOLS)/installed | $(MISSING_LIBRARIES)
 	@$(call need,git,git)
+	@$(TOOLS)/bin/python -c 'import sysconfig; open(sysconfig.get_config_h_filename())' \
+		2>/dev/null || scripts/install-packages.sh python3-dev
+	@$(with_tools); command -v nvcc >/dev/null || \
+		scripts/install-nvcc.sh $(TOOLS)/bin/pip $(BUILD)/cuda
