@@ -1,20 +1,20 @@
 """Folders of wheels as `build` leaves them, without the build: real device code from nvcc, in
 wheels that pass the audit. Also serves folders and installs from them."""
 
-import base64
 import contextlib
-import functools
 import hashlib
 import json
+import re
 import subprocess
 import sys
-import tempfile
 import zipfile
 from http.server import SimpleHTTPRequestHandler
-from pathlib import Path
+
+import pytest
 
 from support.program import environment
 from support.servers import serve
+from support.specimens import CPU, cuda, link, listing, unit
 from support.tools import pypi_program, uv
 
 # The older commit's hash sorts last, so an installer left to itself would prefer it.
@@ -23,18 +23,11 @@ COMMIT_TIMES = {OLD: 1_700_000_000, NEW: 1_700_000_100}
 PYTHON = "{}.{}".format(*sys.version_info)
 
 
-@functools.lru_cache(maxsize=None)
 def library(arch):
-    flags = []
-    for target in arch:
-        number = target.replace("+PTX", "").replace(".", "")
-        codes = [f"sm_{number}"] + [f"compute_{number}"] * target.endswith("+PTX")
-        flags += [f"-gencode=arch=compute_{number},code={code}" for code in codes]
-    with tempfile.TemporaryDirectory() as folder:
-        Path(folder, "k.cu").write_text("__global__ void fill(int *x) { *x = 1; }\n")
-        command = ["nvcc", "-shared", "-Xcompiler=-fPIC", "-cudart=shared", *flags, "k.cu"]
-        subprocess.run([*command, "-o", "k.so"], cwd=folder, check=True)
-        return Path(folder, "k.so").read_bytes()
+    if not cuda().startswith("13.") or CPU != "x86_64":
+        pytest.skip("needs CUDA 13 on x86-64, which these wheels' labels claim")
+    targets = re.sub(r"(\d+)\+PTX", r"\1 ptx\1", " ".join(arch).replace(".", ""))
+    return link(unit(targets))
 
 
 def write_wheel(folder, project, version, tag, files, metadata=(), info=None):
@@ -46,11 +39,7 @@ def write_wheel(folder, project, version, tag, files, metadata=(), info=None):
         **(info or {}),
     }
     members = {**files, **{f"{dist_info}/{name}": text.encode() for name, text in info.items()}}
-    rows = ""
-    for name, data in members.items():
-        digest = base64.urlsafe_b64encode(hashlib.sha256(data).digest()).rstrip(b"=").decode()
-        rows += f"{name},sha256={digest},{len(data)}\n"
-    members[f"{dist_info}/RECORD"] = f"{rows}{dist_info}/RECORD,,\n".encode()
+    members[f"{dist_info}/RECORD"] = f"{listing(members)}{dist_info}/RECORD,,\n".encode()
     folder.mkdir(parents=True, exist_ok=True)
     path = folder / f"{project}-{version}-{tag}.whl"
     with zipfile.ZipFile(path, "w") as archive:
