@@ -262,7 +262,7 @@ jobs:
           . ../wheelmatrix/scripts/github/flags.sh
           flag_each only "$ONLY"
           flag source "$SOURCE"
-          fenced wheelmatrix verify --out=../wheelhouse "${flags[@]}" -- "$MATRIX" 2>&1 | tee ../verify.txt
+          fenced wheelmatrix verify --out=../wheelhouse "${flags[@]}" -- "$MATRIX" | tee ../verify.txt
       - name: Sum up
         if: ${{ !cancelled() }}
         run: sed -n '/^::/d; 1,2000s/^/    /p' verify.txt >>"$GITHUB_STEP_SUMMARY"

@@ -27,11 +27,12 @@ flag_each() {
 }
 
 # Runs a command whose output may quote other people's text, which must not command the runner.
+# It all goes down one stream, since the runner does not keep two in order.
 fenced() {
     local token status=0
     token=$(od -An -N16 -tx1 /dev/urandom | tr -d ' \n')
-    echo "::stop-commands::$token" >&2
-    "$@" || status=$?
-    echo "::$token::" >&2
+    echo "::stop-commands::$token"
+    "$@" 2>&1 || status=$?
+    echo "::$token::"
     return "$status"
 }

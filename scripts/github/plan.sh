@@ -10,6 +10,11 @@ refuse() {
     exit 2
 }
 
+# plan FORMAT: leaves the result in $RUNNER_TEMP/plan.FORMAT.
+plan() {
+    wheelmatrix plan --format="$1" "${flags[@]}" -- "$MATRIX" >"$RUNNER_TEMP/plan.$1"
+}
+
 [[ $SHARDS =~ ^[1-9][0-9]?$ && $SHARDS -le 64 ]] || refuse "shards is a whole number from 1 to 64"
 jq -e 'type == "array"' <<<"$GPU_RUNNERS" >/dev/null 2>&1 ||
     refuse 'gpu-runners is a JSON list, such as ["h100"] or [["self-hosted", "a100"]]'
@@ -27,14 +32,14 @@ if [ "$SKIP_PUBLISHED" = true ]; then
 fi
 
 echo "::add-matcher::$here/matcher.json"
-table=$(fenced wheelmatrix plan "${flags[@]}" -- "$MATRIX")
+fenced plan table
 echo "::remove-matcher owner=wheelmatrix-errors::"
 echo "::remove-matcher owner=wheelmatrix-warnings::"
-fenced printf '%s\n' "$table" >&2
+fenced cat "$RUNNER_TEMP/plan.table"
 # Indented, it is a code block whatever it holds. The cut keeps within the summary's 1 MiB.
 {
     printf '### Plan\n\n'
-    sed -n '1,2000s/^/    /p' <<<"$table"
+    sed -n '1,2000s/^/    /p' "$RUNNER_TEMP/plan.table"
 } >>"$GITHUB_STEP_SUMMARY"
 
 while IFS= read -r line; do
@@ -42,8 +47,8 @@ while IFS= read -r line; do
 done <<<"$RUNNERS"
 # Each job of the plan becomes its shards, and one more job that assembles.
 flag max-jobs $((SHARDS > 1 ? 256 / (SHARDS + 1) : 256))
-jobs=$(fenced wheelmatrix plan --format=github "${flags[@]}" -- "$MATRIX")
+fenced plan github
 {
-    echo "jobs=$(jq -c .include <<<"$jobs")"
+    echo "jobs=$(jq -c .include "$RUNNER_TEMP/plan.github")"
     echo "shards=$(jq -cn --argjson count "$SHARDS" '[range(1; $count + 1)]')"
 } >>"$GITHUB_OUTPUT"

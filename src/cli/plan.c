@@ -111,8 +111,9 @@ static void print_json(const Plan *plan, const Cost *costs)
         json_t *cell = cell_to_json(plan->cells->pdata[i]);
         if (costs) {
             json_object_set_new(cell, "forecast",
-                                json_pack("{sI sI}", "cpu_seconds", (json_int_t)ceil(costs[i].seconds),
-                                          "step_peak", (json_int_t)costs[i].peak));
+                                json_pack("{sI sI}", "cpu_seconds",
+                                          (json_int_t)ceil(costs[i].seconds), "step_peak",
+                                          (json_int_t)costs[i].peak));
         }
         append_item(text, i, cell);
     }

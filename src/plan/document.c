@@ -10,7 +10,7 @@ enum {
     MOST_FILE_MIB = 4,
     MOST_DEPTH = 32,
     MOST_NODES = 500000,
-    MOST_TEXT_MIB = 32,
+    MOST_TEXT_MIB = 1,
 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
@@ -45,6 +45,10 @@ static const char *syntax_hint(const yaml_parser_t *parser)
     }
     if (parser->context && strstr(parser->context, "block scalar")) {
         return "; quote text that starts with > or |, as in \">=2.12\"";
+    }
+    if (strstr(parser->problem, "mapping values") || strstr(parser->problem, "expected ':'")) {
+        return "; each key above needs a colon and a plain space, not a no-break one, and text "
+               "that holds ': ' needs quotes";
     }
     return "";
 }

@@ -46,7 +46,9 @@ bool node_fail_unknown(const Node *key, const char *const *known, GError **error
 {
     g_autofree char *hint = suggest_hint(key->text, known);
 
-    return node_fail(key, error, "unknown key '%s'; %s", key->text, hint);
+    return node_fail(key, error, "unknown key '%s'; %s", key->text,
+                     strstr(key->text, "\u00a0") ? "replace its no-break spaces with plain ones"
+                                                 : hint);
 }
 
 bool node_blame(const Node *node, GError **error)

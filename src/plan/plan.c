@@ -5,7 +5,9 @@
 #include "plan/fit.h"
 
 enum {
-    MOST_LISTED = 10
+    MOST_LISTED = 10,
+    /* Leaves room for the name, the version and the tags in a file name of 255 bytes. */
+    LONGEST_LABEL = 160,
 };
 
 typedef struct {
@@ -94,6 +96,12 @@ static bool claim_file_name(Planner *planner, const Cell *cell, GError **error)
     g_autofree char *key = g_strjoin(" ", label, cell->python, cell->os, NULL);
     const char *other = g_hash_table_lookup(planner->wheels, key);
 
+    if (strlen(label) > LONGEST_LABEL) {
+        return fail(
+            error, STATUS_USAGE,
+            "%s: the label of %s passes the limit of %d characters; write a shorter 'label'",
+            recipe->matrix->position, cell->id, LONGEST_LABEL);
+    }
     if (other) {
         return fail(error, STATUS_USAGE, "%s: cells %s and %s would have one file name; %s",
                     recipe->matrix->position, other, cell->id,

@@ -281,15 +281,16 @@ Recipe *recipe_load(const char *path, GError **error)
     }
     g_autoptr(Recipe) recipe = recipe_new(path);
     const Node *root = document->root;
-    bool ok = check_sections(root, error) &&
-              node_read_matching(node_get(root, "name"), "[A-Za-z0-9][\\w.-]{0,99}",
-                                 "a name of letters, digits, -, _ and .", &recipe->name, error) &&
-              source_spec_read(node_get(root, "source"), &recipe->source, error) &&
-              read_matrix(root, recipe, error) &&
-              patch_specs_read(node_get(root, "patches"), recipe, error) &&
-              read_label(node_get(root, "label"), recipe, error) &&
-              read_build(node_get(root, "build"), recipe, error) &&
-              read_verify(node_get(root, "verify"), &recipe->verify, error) &&
-              check_added_keys(root, recipe, error);
+    bool ok =
+        check_sections(root, error) &&
+        node_read_matching(node_get(root, "name"), "[A-Za-z0-9][\\w.-]{0,99}",
+                           "a name of ASCII letters, digits, -, _ and .", &recipe->name, error) &&
+        source_spec_read(node_get(root, "source"), &recipe->source, error) &&
+        read_matrix(root, recipe, error) &&
+        patch_specs_read(node_get(root, "patches"), recipe, error) &&
+        read_label(node_get(root, "label"), recipe, error) &&
+        read_build(node_get(root, "build"), recipe, error) &&
+        read_verify(node_get(root, "verify"), &recipe->verify, error) &&
+        check_added_keys(root, recipe, error);
     return ok ? g_steal_pointer(&recipe) : NULL;
 }

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 from support.program import ROOT, wheelmatrix
+from support.project import Project
 
 HEAD = "name: demo\nsource: {path: .}\n"
 ONE = "os: linux-x86_64, python: 3.12, torch: 2.11, cuda: 13.0, arch: 9.0"
@@ -240,6 +241,8 @@ def test_the_data_agrees_with_the_installed_nvcc(plan):
         (matrix("---\nname: b"), "10:1: a second YAML document"),
         (matrix().replace("{path: .}", "{git: a}"), "2:15: a git source needs 'commit'"),
         (matrix().replace("{path: .}", "{git: a, tag: v1}"), "2:23: unknown key 'tag'"),
+        (matrix("\u00a0\u00a0label: a"), "9:1: unknown key '\u00a0\u00a0label'; replace its no-break"),
+        ("name:\u00a0a\nsource: b", "2:7: mapping values are not allowed in this context; each key"),
         ("# nothing\n", "1:1: the file is empty"),
     ],
     ids=lambda value: value[:40] if value[0].isdigit() else "",
@@ -264,11 +267,12 @@ WIDE = {"python": versions(3, 100), "torch": versions(2, 100)}
         ("#" * (4 * 2**20 + 1), "limit of 4 MiB"),
         ("[" * 100_000, "limit of 32 levels"),
         (LAUGHS, "limit of 500000 values"),
-        (f"a: &a {'x' * 2**20}\nb: [{'*a, ' * 40}]", "32 MiB of text"),
+        (f"a: &a {'x' * 2**16}\nb: [{'*a, ' * 40}]", "1 MiB of text"),
         (matrix(**WIDE, cuda=versions(12, 11)), "110000 combinations pass the limit of 100000"),
         (matrix(**WIDE, exclude=f"[{'{cuda: 12.8}, ' * 5000}]"), "limit of 100000000 comparisons"),
+        (matrix("label: a" + "{os}" * 20), "limit of 160"),
     ],
-    ids="size nesting aliases text combinations entries".split(),
+    ids="size nesting aliases text combinations entries label".split(),
 )
 def test_limits(run, text, limit):
     said = run(text, status=2).stderr
@@ -337,3 +341,32 @@ def test_init_chooses_a_torch_that_the_project_takes(tmp_path, setup, allowed):
     wheelmatrix("init", tmp_path)
     result = json.loads(wheelmatrix("plan", tmp_path / "matrix.yml", "--format=json").stdout)
     assert result["cells"][0]["torch"] in allowed
+
+
+def test_a_draft_builds_and_then_has_a_forecast(tmp_path):
+    project = Project(tmp_path)
+    path, cache = project.source / "matrix.yml", f"--cache-dir={project.cache}"
+    wheelmatrix("init", project.source)
+    assert "CPU TIME" not in wheelmatrix("plan", path, cache).stdout
+    wheelmatrix("build", path, cache, "--out", project.out)
+    assert project.call("answer") == 42
+
+    path.write_text(re.sub(r"    - \[(.*)\]", r"    - \1\n    - \1 7.5 8.6", path.read_text()))
+    cells = json.loads(wheelmatrix("plan", path, cache, "--format=json").stdout)["cells"]
+    built, wider = (cell["forecast"] for cell in cells)
+    assert 0 < built["cpu_seconds"] <= wider["cpu_seconds"]
+    assert 2**20 < built["step_peak"] <= project.report()["memory"]["budget"]
+    table = wheelmatrix("plan", path, cache).stdout.splitlines()
+    assert table[0].endswith("LARGEST STEP")
+    assert re.search(r"\ds +\d+ MiB$", table[1])
+
+
+def test_the_manuals_examples_plan(plan, tmp_path):
+    first, second, data = re.findall(
+        r"```yaml\n(.*?)```", (ROOT / "docs/matrix.md").read_text(), re.S
+    )
+    assert len(plan(first)["cells"]) == 20
+    assert [cell["added"]["standard"] for cell in plan(second)["cells"]] == ["17", "20"]
+    (tmp_path / "data.yml").write_text(data)
+    text = matrix("compatibility: data.yml", torch="2.17", cuda="auto", arch="X200")
+    assert ids(plan(text)) == ["cp312-torch2.17-cu140-sm130-linux_x86_64"]

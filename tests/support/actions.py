@@ -88,10 +88,12 @@ def with_defaults(declared, given):
 
 
 class Run:
-    """`jobs` lists those that ran. `pages` is the folder that stands for the deployed site."""
+    """`jobs` lists those that ran. `pages` has the `folder` and the `url` of the deployed site."""
 
-    def __init__(self, folder, repository, pages=None, env=None, **github):
-        self.folder, self.repository = Path(tempfile.mkdtemp(dir=folder)), repository
+    packed = None  # the artifact of the `program` job, which is slow and runs for real only once
+
+    def __init__(self, folder, project, pages, env=None, **github):
+        self.folder, self.project = Path(tempfile.mkdtemp(dir=folder)), project
         self.pages, self.env = pages, env or {}
         self.github = {"event_name": "push", "ref_type": "branch", "run_attempt": 1, **github}
         self.artifacts, self.attested, self.jobs = {}, [], []
@@ -113,8 +115,12 @@ class Run:
             context["github"] = {**self.github, "job": key}
             context["env"] = expand(workflow.get("env", {}), context)
             done[key] = {"result": "skipped", "outputs": {}}
-            if should_run(job, context, all(need["result"] == "success" for need in needs.values())):
+            if key == "program" and Run.packed:
+                done[key], self.artifacts["wheelmatrix"] = Run.packed
+            elif should_run(job, context, all(n["result"] == "success" for n in needs.values())):
                 done[key] = self._matrix(job, context, prefix + key)
+            if key == "program":
+                Run.packed = done[key], self.artifacts["wheelmatrix"]
         return {key: job["result"] for key, job in done.items()}
 
     def _matrix(self, job, context, path):
@@ -217,7 +223,7 @@ class Job:
     def checkout(self, given):
         target = self.workspace / given["path"]
         if "repository" not in given:
-            git(self.workspace, "clone", "-q", self.run.repository, target)
+            git(self.workspace, "clone", "-q", self.run.project, target)
             return
         target.mkdir()
         (target / "build").symlink_to(BUILD)
@@ -249,10 +255,10 @@ class Job:
         self.run.attested += [path.name for path in self.workspace.glob(given["subject-path"])]
 
     def configure_pages(self, _):
-        return {"base_url": str(self.run.pages)}
+        return {"base_url": self.run.pages.url}
 
     upload_pages_artifact = upload_artifact
 
     def deploy_pages(self, given):
-        shutil.rmtree(self.run.pages, ignore_errors=True)
-        shutil.copytree(self.run.artifacts[given["artifact_name"]], self.run.pages)
+        shutil.rmtree(self.run.pages.folder, ignore_errors=True)
+        shutil.copytree(self.run.artifacts[given["artifact_name"]], self.run.pages.folder)
