@@ -82,7 +82,18 @@ def test_json_and_table(run, plan):
         CLEAN.replace("[8.0, 8.9]", '"RTX 4090;sm_80 89"'),
         "x-axes: &axes {cuda: 12.8, python: 3.9}\n" + CLEAN.replace("cuda: [12.8]", "<<: *axes"),
     ],
-    ids="crlf bom utf16le utf16be markers upper cuda commas names merge".split(),
+    ids=[
+        "crlf",
+        "bom",
+        "utf16le",
+        "utf16be",
+        "markers",
+        "upper",
+        "cuda",
+        "commas",
+        "names",
+        "merge",
+    ],
 )
 def test_as_people_type_it(plan, text):
     assert ids(plan(text)) == CLEAN_IDS
@@ -138,7 +149,11 @@ def test_only(run, plan):
 @pytest.mark.parametrize(
     ("axes", "reason", "nearest"),
     [
-        ({"arch": "V100"}, "CUDA 13.0 cannot target sm_70 (V100); use CUDA 12.9 or older", "CUDA 12.9"),
+        (
+            {"arch": "V100"},
+            "CUDA 13.0 cannot target sm_70 (V100); use CUDA 12.9 or older",
+            "CUDA 12.9",
+        ),
         ({"cuda": "12.6", "arch": "12.0f"}, "use CUDA 12.9 or newer", "CUDA 12.9"),
         ({"python": "3.9"}, "no wheel for Python 3.9", "Python 3.10"),
         ({"torch": "2.15"}, "no CUDA 13.0 build for linux-x86_64", "CUDA 13.2"),
@@ -147,7 +162,7 @@ def test_only(run, plan):
         ({"python": "3.12t"}, "free threading starts at 3.13t", "Python 3.13t"),
         ({"torch": "2.6", "cuda": "auto", "os": "linux-aarch64"}, "no CUDA build", "torch 2.7"),
     ],
-)  # fmt: skip
+)
 def test_what_cannot_exist_is_dropped(run, plan, axes, reason, nearest):
     said = run(matrix(**axes), status=2).stderr
     assert "no cell is left" in said
@@ -229,7 +244,10 @@ def test_the_data_agrees_with_the_installed_nvcc(plan):
         (matrix("label: mine", cuda="[12.8, 13.0]"), "4:3: cells cp312-torch2.11-cu128"),
         (matrix("label: a{cdua}"), "9:8: unknown placeholder '{cdua}'; did you mean 'cuda'?"),
         (matrix("build: {env: {A: {cuda}}}"), "9:18: expected one value, not a mapping; quote"),
-        (matrix("build: {env: {A: '{arch}'}}"), "9:18: unknown placeholder '{arch}'; did you mean 'arch_list'?"),
+        (
+            matrix("build: {env: {A: '{arch}'}}"),
+            "9:18: unknown placeholder '{arch}'; did you mean 'arch_list'?",
+        ),
         (matrix("build: {only_for: {}}"), "9:9: unknown key 'only_for'; did you mean 'only-for'?"),
         (matrix("build: {requires: [--index-url=x]}"), "9:19: '--index-url=x' is not one"),
         (matrix("patches: [{path: ../x, replace: a, with: b}]"), "9:18: '../x' leaves the source"),
@@ -241,12 +259,18 @@ def test_the_data_agrees_with_the_installed_nvcc(plan):
         (matrix("---\nname: b"), "10:1: a second YAML document"),
         (matrix().replace("{path: .}", "{git: a}"), "2:15: a git source needs 'commit'"),
         (matrix().replace("{path: .}", "{git: a, tag: v1}"), "2:23: unknown key 'tag'"),
-        (matrix("\u00a0\u00a0label: a"), "9:1: unknown key '\u00a0\u00a0label'; replace its no-break"),
-        ("name:\u00a0a\nsource: b", "2:7: mapping values are not allowed in this context; each key"),
+        (
+            matrix("\u00a0\u00a0label: a"),
+            "9:1: unknown key '\u00a0\u00a0label'; replace its no-break",
+        ),
+        (
+            "name:\u00a0a\nsource: b",
+            "2:7: mapping values are not allowed in this context; each key",
+        ),
         ("# nothing\n", "1:1: the file is empty"),
     ],
     ids=lambda value: value[:40] if value[0].isdigit() else "",
-)  # fmt: skip
+)
 def test_a_bad_matrix_says_where_and_why(run, text, message):
     result = run(text, status=2)
     assert result.stderr.startswith(f"matrix.yml:{message}")
@@ -272,7 +296,7 @@ WIDE = {"python": versions(3, 100), "torch": versions(2, 100)}
         (matrix(**WIDE, exclude=f"[{'{cuda: 12.8}, ' * 5000}]"), "limit of 100000000 comparisons"),
         (matrix("label: a" + "{os}" * 20), "limit of 160"),
     ],
-    ids="size nesting aliases text combinations entries label".split(),
+    ids=["size", "nesting", "aliases", "text", "combinations", "entries", "label"],
 )
 def test_limits(run, text, limit):
     said = run(text, status=2).stderr
