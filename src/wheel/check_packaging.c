@@ -7,6 +7,8 @@
 #include "wheel/requirement.h"
 
 #define RELEASE_ASSET_LIMIT (2 * GIB)
+/* A compressed set of tags expands to the cube of its length. */
+#define EXPANDED_WHEEL_FILE_LIMIT 512
 
 static bool same_project(const char *a, const char *b)
 {
@@ -66,10 +68,11 @@ static GStrv listed_tags(const char *wheel_file)
 {
     g_auto(GStrv) lines = metadata_fields(wheel_file, "Tag");
     g_autoptr(GStrvBuilder) tags = g_strv_builder_new();
+    bool small = strlen(wheel_file) <= EXPANDED_WHEEL_FILE_LIMIT;
 
     for (char **line = lines; *line; line++) {
         g_auto(GStrv) parts = g_strsplit(*line, "-", 3);
-        if (g_strv_length(parts) < 3 || strlen(*line) > 255) {
+        if (g_strv_length(parts) < 3 || !small) {
             g_strv_builder_add(tags, *line);
             continue;
         }

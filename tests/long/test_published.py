@@ -8,8 +8,9 @@ from collections import Counter
 import pytest
 from support.published import ARM, LINUX, WINDOWS, published_wheel
 from support.specimens import audit
-from support.tools import pypi_environment, pypi_program
+from support.tools import conda_program, pypi_environment, pypi_program
 
+FATBIN_START = bytes.fromhex("50ed55ba01001000")
 WHEELS = [
     ("xformers==0.0.32.post2", LINUX),
     ("xformers==0.0.32.post2", WINDOWS),
@@ -22,15 +23,45 @@ WHEELS = [
     ("bitsandbytes==0.48.2", LINUX),
     ("bitsandbytes==0.48.2", WINDOWS),
 ]
-# Its XPU library needs glibc 2.32 under a manylinux_2_24 tag, as auditwheel also finds.
-TRUE_FAULTS = {"bitsandbytes-0.48.2-py3-none-manylinux_2_24_x86_64.whl": ["floor"]}
+# These need glibc 2.34 and 2.32 under a manylinux_2_24 tag, as auditwheel also finds.
+TRUE_FAULTS = {
+    "bitsandbytes-0.45.5-py3-none-manylinux_2_24_x86_64.whl": ["floor"],
+    "bitsandbytes-0.48.2-py3-none-manylinux_2_24_x86_64.whl": ["floor"],
+}
+# auditwheel leaves out what a library needs of the dynamic loader.
+LOADER_FLOORS = {"xformers-0.0.35-py39-none-manylinux_2_28_x86_64.whl": {"glibc": "2.3"}}
+
+
+def cuobjdumps():
+    """The newest refuses cubins from CUDA 12.0, so an older one stands behind it."""
+    yield from pypi_environment("nvidia-cuda-cuobjdump").glob("lib/**/bin/cuobjdump")
+    yield conda_program("cuobjdump", "cuda-cuobjdump=12.8")
+
+
+def readable_parts(library):
+    """On Linux, cuobjdump reads no PE file, and stops at the padding between a DLL's fatbins."""
+    if library.suffix not in (".dll", ".pyd"):
+        yield library
+        return
+    subprocess.run(["objcopy", "-Obinary", "-j.nv_fatb", library], check=True)
+    for fatbin in library.read_bytes().split(FATBIN_START)[1:]:
+        library.write_bytes(FATBIN_START + fatbin)
+        yield library
+
+
+def cuobjdump_listing(library):
+    for program in cuobjdumps():
+        argv = [program, "-lelf", "-lptx", "-all", library]
+        result = subprocess.run(argv, capture_output=True, text=True)
+        if "fatal" not in result.stderr:
+            return result.stdout
+    pytest.fail(result.stderr)
 
 
 def cuobjdump_targets(library):
     """How many images there are of each kind and target, as ("sass", "90a")."""
-    (program,) = pypi_environment("nvidia-cuda-cuobjdump").glob("lib/**/bin/cuobjdump")
-    said = subprocess.run([program, "-lelf", "-lptx", "-all", library], capture_output=True).stdout
-    found = re.findall(r"\.sm_(\d+[af]?)\.(cubin|ptx)$", said.decode(), re.MULTILINE)
+    listing = "".join(map(cuobjdump_listing, readable_parts(library)))
+    found = re.findall(r"\.sm_(\d+[af]?)\.(cubin|ptx)$", listing, re.MULTILINE)
     return Counter(("sass" if kind == "cubin" else "ptx", target) for target, kind in found)
 
 
@@ -53,7 +84,9 @@ def auditwheel_floors(wheel):
     return {**floors, "manylinux": policy.replace("_", ".")}
 
 
-@pytest.mark.parametrize(("requirement", "platforms"), WHEELS, ids=lambda v: str(v)[:24])
+@pytest.mark.parametrize(
+    ("requirement", "platforms"), WHEELS, ids=[f"{r}-{p[0]}" for r, p in WHEELS]
+)
 def test_agrees_with_cuobjdump_and_auditwheel(tmp_path, requirement, platforms):
     wheel = published_wheel(requirement, platforms)
     found = audit(wheel)
@@ -69,5 +102,5 @@ def test_agrees_with_cuobjdump_and_auditwheel(tmp_path, requirement, platforms):
     images = sum(sum(targets.values()) for targets in ours.values())
     assert images > 0
     if platforms != WINDOWS:
-        assert found["floors"] == auditwheel_floors(wheel)
+        assert found["floors"] == {**auditwheel_floors(wheel), **LOADER_FLOORS.get(wheel.name, {})}
     print(f"{wheel.name}: {len(ours)} libraries, {images} images, floors {found['floors']}")
