@@ -6,15 +6,23 @@ GRegex *gpu_noise_new(void)
 {
     return g_regex_new("\\b(nvidia|geforce|tesla|jetson|laptop|mobile|gpu|generation|series|max-q"
                        "|workstation|server|edition|pcie|nvl|sxm\\d?|hbm\\de?|\\d+ ?gb)\\b"
-                       "|(?<=[0-9 ])(ti|super|d)\\b|[ _-]",
-                       G_REGEX_RAW, 0, NULL);
+                       "|(?<=[0-9 ])(ti|super|d)\\b",
+                       G_REGEX_RAW | G_REGEX_OPTIMIZE, 0, NULL);
 }
 
 char *gpu_key(const Compat *compat, const char *name)
 {
     g_autofree char *lower = g_ascii_strdown(name, -1);
+    char *key = g_regex_replace_literal(compat->gpu_noise, lower, -1, 0, "", 0, NULL);
+    char *end = key;
 
-    return g_regex_replace_literal(compat->gpu_noise, lower, -1, 0, "", 0, NULL);
+    for (const char *c = key; *c; c++) {
+        if (!strchr(" _-", *c)) {
+            *end++ = *c;
+        }
+    }
+    *end = '\0';
+    return key;
 }
 
 const GArray *gpu_lookup(const Compat *compat, const char *name)

@@ -10,7 +10,7 @@ enum {
     LONGEST_ADDED_VALUE = 4096,
     MOST_AXIS_VALUES = 10000,
     /* Every include and exclude value is held against every combination. */
-    MOST_COMPARISONS = 100000000,
+    MOST_COMPARISONS = 50000000,
 };
 
 typedef struct {

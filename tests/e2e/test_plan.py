@@ -293,7 +293,7 @@ WIDE = {"python": versions(3, 100), "torch": versions(2, 100)}
         (LAUGHS, "limit of 500000 values"),
         (f"a: &a {'x' * 2**16}\nb: [{'*a, ' * 40}]", "1 MiB of text"),
         (matrix(**WIDE, cuda=versions(12, 11)), "110000 combinations pass the limit of 100000"),
-        (matrix(**WIDE, exclude=f"[{'{cuda: 12.8}, ' * 5000}]"), "limit of 100000000 comparisons"),
+        (matrix(**WIDE, exclude=f"[{'{cuda: 12.8}, ' * 5000}]"), "limit of 50000000 comparisons"),
         (matrix("label: a" + "{os}" * 20), "limit of 160"),
     ],
     ids=["size", "nesting", "aliases", "text", "combinations", "entries", "label"],
