@@ -10,7 +10,6 @@ from support.published import ARM, LINUX, WINDOWS, published_wheel
 from support.specimens import audit
 from support.tools import conda_program, pypi_environment, pypi_program
 
-FATBIN_START = bytes.fromhex("50ed55ba01001000")
 WHEELS = [
     ("xformers==0.0.32.post2", LINUX),
     ("xformers==0.0.32.post2", WINDOWS),
@@ -39,14 +38,15 @@ def cuobjdumps():
 
 
 def readable_parts(library):
-    """On Linux, cuobjdump reads no PE file, and stops at the padding between a DLL's fatbins."""
+    """On Linux, cuobjdump reads no PE file, but it does read the sections taken out of one."""
     if library.suffix not in (".dll", ".pyd"):
         yield library
         return
-    subprocess.run(["objcopy", "-Obinary", "-j.nv_fatb", library], check=True)
-    for fatbin in library.read_bytes().split(FATBIN_START)[1:]:
-        library.write_bytes(FATBIN_START + fatbin)
-        yield library
+    part = library.with_name("section.fatbin")
+    for section in [".nv_fatb", "__nv_rel"]:
+        subprocess.run(["objcopy", "-Obinary", "-j", section, library, part], check=True)
+        if part.stat().st_size > 0:
+            yield part
 
 
 def cuobjdump_listing(library):
