@@ -74,20 +74,6 @@ static bool provide_needs(Attempt *attempt, GError **error)
     return json_write(path, known, error);
 }
 
-/* A recipe's own CC and CXX go behind the shim, like any others. */
-static bool heed_recipe(const Attempt *attempt, const char *variable, char **program,
-                        GError **error)
-{
-    const char *name = g_hash_table_lookup(attempt->run->recipe->build.env, variable);
-
-    if (name) {
-        g_free(*program);
-        *program = g_find_program_in_path(name);
-    }
-    return *program ||
-           fail(error, STATUS_FAILED, "build.env.%s: there is no program '%s'", variable, name);
-}
-
 static bool provide_compilers(Attempt *attempt, GError **error)
 {
     Run *run = attempt->run;
@@ -96,8 +82,7 @@ static bool provide_compilers(Attempt *attempt, GError **error)
                                              attempt->work->cell, attempt->job, error);
 
     attempt->site.compilers = attempt->compilers = compilers;
-    if (!compilers || !heed_recipe(attempt, "CC", &compilers->cc, error) ||
-        !heed_recipe(attempt, "CXX", &compilers->cxx, error)) {
+    if (!compilers) {
         return false;
     }
     g_autofree char *name = g_strjoin("\n", compilers->nvcc, compilers->cc, compilers->cxx, NULL);

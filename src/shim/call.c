@@ -140,6 +140,7 @@ static void parse_files(Parser *parser, const char *names)
     for (char **path = paths; *path; path++) {
         g_autofree char *text = file_read(*path, NULL);
         if (text && parser->depth < DEEPEST_OPTIONS_FILE) {
+            g_ptr_array_add(parser->call->options_files, setup_stable(parser->setup, *path));
             parse_text(parser, text, *path);
         } else {
             obstruct(parser, *path);
@@ -331,6 +332,7 @@ Call *call_parse(const Setup *setup, const char *program, char *const *arguments
     call->targets = words_new();
     call->arguments = words_new();
     call->inputs = words_new();
+    call->options_files = words_new();
     parse_variable(&parser, "NVCC_PREPEND_FLAGS");
     parse_arguments(&parser, arguments);
     parse_variable(&parser, "NVCC_APPEND_FLAGS");
@@ -344,6 +346,7 @@ void call_free(Call *call)
     g_ptr_array_unref(call->targets);
     g_ptr_array_unref(call->arguments);
     g_ptr_array_unref(call->inputs);
+    g_ptr_array_unref(call->options_files);
     g_free(call->obstacle);
     g_free(call->output);
     g_free(call->depfile);

@@ -22,6 +22,7 @@ typedef struct {
     /* With stable paths, and without inputs, output, targets and what only asks for a depfile. */
     GPtrArray *arguments;
     GPtrArray *inputs; /* stable names */
+    GPtrArray *options_files; /* likewise */
     char *output;
     char *depfile, *depfile_target; /* NULL: none */
     bool phony;

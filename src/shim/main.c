@@ -46,8 +46,11 @@ static bool settle_targets(const Talk *talk, Call *call)
 }
 
 /* The run reads these to know when the whole cell is still up to date. */
-static bool leave_inputs(const Setup *setup, const GString *inputs, GError **error)
+static bool leave_inputs(const Setup *setup, const Call *call, GString *inputs, GError **error)
 {
+    for (guint i = 0; i < call->options_files->len; i++) {
+        inputs_add_file(inputs, &setup->files, call->options_files->pdata[i]);
+    }
     Digest name = digest_of_text(inputs->str);
     g_autofree char *path = g_build_filename(setup->inputs, name.hex, NULL);
 
@@ -73,7 +76,7 @@ static int serve(const Talk *talk, Call *call, GError **error)
         how = compile_call(talk, &outcome, error);
     }
     fputs(printed->str, stderr);
-    if (*error || outcome.code != 0 || !leave_inputs(talk->setup, inputs, error)) {
+    if (*error || outcome.code != 0 || !leave_inputs(talk->setup, call, inputs, error)) {
         return MAX(outcome.code, 1);
     }
     if (call->kind != CALL_LINK) {

@@ -12,10 +12,12 @@ import json
 import shutil
 import subprocess
 import sys
+import uuid
 import zipfile
 from pathlib import Path
 
-from support.program import wheelmatrix
+from support.program import DOWNLOADS, wheelmatrix
+from support.tools import pypi_environment
 
 PYTHON = "{}.{}".format(*sys.version_info)
 
@@ -42,11 +44,13 @@ def ran(report, tool):
 class Project:
     """`matrix` is the matrix file as data; `python`, unless None, is passed as --python."""
 
-    def __init__(self, folder, python=sys.executable):
+    def __init__(self, folder, python="default"):
         self.folder = Path(folder)
         self.source = self.folder / "source"
         self.cache = self.folder / "cache"
         self.out = self.folder / "wheelhouse"
+        if python == "default":
+            python = pypi_environment("setuptools", "wheel", "packaging") / "bin/python"
         self.python = python
         self.matrix = {
             "name": "mini",
@@ -57,6 +61,12 @@ class Project:
         }
         shutil.copytree(Path(__file__).parent / "mini", self.source)
         self.write("csrc/answer.cu", kernel("answer"))
+
+    def use_downloads(self):
+        """Has wheelmatrix provide the toolchains, in the cache that all tests share. A macro of
+        its own keeps this project from finding anything of its CUDA files in that store."""
+        self.python, self.cache = None, DOWNLOADS
+        self.matrix["build"]["env"]["NVCC_PREPEND_FLAGS"] = f"-DRUN_{uuid.uuid4().hex}"
 
     def write(self, name, text):
         path = self.source / name
