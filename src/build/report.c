@@ -45,6 +45,7 @@ static json_t *describe_work(const Work *work)
                   "cause", has_cause ? cause_name(tally->cause) : NULL, "log",
                   file_size(work->log) > 0 ? path_below(work->log, work->run->options->out) : NULL,
                   "seconds", work->seconds, "steps", tally->steps, "files", tally->files));
+    json_object_set_new(cell, "interpreter", json_from_text(work->interpreter));
     return cell;
 }
 

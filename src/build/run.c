@@ -70,6 +70,7 @@ static void work_free(void *data)
 
     tally_clear(&work->client.tally);
     g_free(work->log);
+    g_free(work->interpreter);
     g_free(work->message);
     g_free(work->wheel);
     g_free(work);

@@ -45,6 +45,7 @@ struct Work {
     Status status;
     char *message;
     char *log;
+    char *interpreter;
     char *wheel; /* its file name */
     Digest sha256;
     const char *origin; /* "built", "store" or "shared" */

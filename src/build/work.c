@@ -121,6 +121,8 @@ static State attempt_cell(Work *work, GError **error)
     if (!job_continues(&work->job, error) || !attempt_provide(&attempt, error)) {
         return STATE_FAILED;
     }
+    g_free(work->interpreter);
+    work->interpreter = g_strdup(attempt.environment->python);
     bool stored = shelf_take(&attempt);
     work->origin = stored ? "store" : NULL;
     if (work->run->options->shards > 0) {

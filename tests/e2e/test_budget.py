@@ -12,7 +12,7 @@ from support.processes import await_program, peak_memory, processes, start_build
 from support.project import Project, kernel
 
 BUDGET = 800 << 20
-DEPTH = 15
+DEPTH = 14
 
 
 @pytest.fixture

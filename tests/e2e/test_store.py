@@ -78,6 +78,7 @@ def test_a_dependency_outside_the_source_is_watched(project):
 )
 def test_a_new_header_that_shadows_an_old_one_is_noticed(project, head, newcomer):
     project.write("first/deep/unrelated.h", "")
+    project.write("csrc/deep/unrelated.h", "")
     project.write("include/deep/value.h", "#define VALUE 1\n")
     project.write("csrc/value.cpp", f'{head}\nextern "C" int value() {{ return VALUE; }}\n')
     project.build()
