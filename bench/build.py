@@ -75,7 +75,7 @@ class Bench:
         self.cells = self.report()["cells"]
         self.interpreters = [cell["interpreter"] for cell in self.cells]
         source = self.recipe["source"]
-        original = source.get("path") or next(CACHE.glob(f"sources/*/*{source['sha256']}*/"))
+        original = source.get("path") or CACHE / "sources/trees" / source["sha256"] / "tree"
         shutil.copytree(original, self.source)
         for patch in self.patches:
             subprocess.run(["patch", "-sp1", "-d", self.source, "-i", patch], check=True)

@@ -28,7 +28,7 @@ char *size_format(gint64 bytes)
 
 bool duration_parse(const char *text, double *seconds, GError **error)
 {
-    if (!g_regex_match_simple("^( *\\d{1,7}(\\.\\d+)? *[hms])+$", text, G_REGEX_CASELESS, 0)) {
+    if (!g_regex_match_simple("^( *\\d{1,7}(\\.\\d+)? *[hms])+\\z", text, G_REGEX_CASELESS, 0)) {
         return fail(error, STATUS_USAGE, "'%s' is not a duration; write it like 5h30m or 90s",
                     text);
     }

@@ -48,7 +48,7 @@ const char *cause_name(Cause cause)
 
 char *cause_first_error(const char *output)
 {
-    char *error = text_match("(?i)^((?![ \\t])(?!.*warning).*(?:\\berror\\b|\\bfatal\\b|undefined "
+    char *error = text_match("(?i)^((?![ \\t])(?!.*warning).*(?:\\b(?:error|fatal)[ :]|undefined "
                              "reference|relocation).*(?:\\n[ \\t].*){0,6})",
                              output);
 

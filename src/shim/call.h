@@ -21,7 +21,7 @@ typedef struct {
     GPtrArray *targets;
     /* With stable paths, and without inputs, output, targets and what only asks for a depfile. */
     GPtrArray *arguments;
-    GPtrArray *inputs; /* stable names */
+    GPtrArray *inputs;        /* stable names */
     GPtrArray *options_files; /* likewise */
     char *output;
     char *depfile, *depfile_target; /* NULL: none */

@@ -1,0 +1,236 @@
+#include "base/files.h"
+#include "base/text.h"
+#include "base/words.h"
+#include "compile/cause.h"
+#include "compile/history.h"
+#include "compile/inputs.h"
+#include "compile/policy.h"
+#include "compile/roots.h"
+#include "compile/share.h"
+#include "os/machine.h"
+
+enum {
+    NONE = -1
+};
+
+typedef struct {
+    const char *name;
+    Room room;
+    Demand demands[4]; /* up to the first that expects nothing */
+    int answer;
+} Situation;
+
+static void check_situations(const Situation *situations, size_t count,
+                             Demand *(*decide)(const GPtrArray *, Room))
+{
+    for (size_t i = 0; i < count; i++) {
+        Situation situation = situations[i];
+        g_autoptr(GPtrArray) demands = g_ptr_array_new();
+        for (int j = 0; j < 4 && situation.demands[j].expected; j++) {
+            g_ptr_array_add(demands, &situation.demands[j]);
+        }
+        Demand *answer = decide(demands, situation.room);
+        g_test_message("%s", situation.name);
+        g_assert_cmpint(answer ? answer - situation.demands : NONE, ==, situation.answer);
+    }
+}
+
+static void test_admission(void)
+{
+    static const Situation situations[] = {
+        {"longest first", {10, 0, 2}, {{1, .rank = 1}, {1, .rank = 9}}, 1},
+        {"oldest among equals", {10, 0, 2}, {{1, .rank = 5}, {1, .rank = 5}}, 0},
+        {"no core", {10, 0, 1}, {{1, .started = 1}, {1}}, NONE},
+        {"memory is reserved before it is used", {10, 0, 4}, {{6, .started = 1}, {6}}, NONE},
+        {"overhead counts", {10, 3, 4}, {{4, .started = 1}, {4}}, NONE},
+        {"one that outgrew its record", {10, 0, 4}, {{1, 5, .started = 1}, {4}}, NONE},
+        {"too large is tried alone", {10, 0, 4}, {{99}}, 0},
+        {"a small one fills in", {10, 0, 4}, {{6, 0, 9, 1}, {6, 0, 8}, {3, 0, 1}}, 2},
+        {"but never starves a large one", {10, 0, 4}, {{3, 0, 1, 1}, {8, 0, 9}, {1, 0, 1}}, NONE},
+        {"alone waits", {10, 0, 4}, {{1, .started = 1}, {1, 0, 9, .alone = true}, {1}}, NONE},
+        {"alone stays alone", {10, 0, 4}, {{1, .started = 1, .alone = true}, {1}}, NONE},
+        {"held", {10, 0, 4}, {{1, .held = true}}, NONE},
+    };
+
+    check_situations(situations, G_N_ELEMENTS(situations), policy_next);
+}
+
+static void test_victim(void)
+{
+#define RUNNING(memory, when) 1, memory, 0, when, .stoppable = true
+    static const Situation situations[] = {
+        {"inside", {10, 2, 2}, {{RUNNING(4, 1)}, {RUNNING(4, 2)}}, NONE},
+        {"the youngest, though smaller", {10, 2, 2}, {{RUNNING(1, 2)}, {RUNNING(8, 1)}}, 0},
+        {"one is dying", {10, 2, 2}, {{RUNNING(8, 1)}, {RUNNING(3, 2), .stopping = true}}, NONE},
+        {"the last one", {10, 2, 2}, {{RUNNING(9, 1)}}, 0},
+    };
+
+    check_situations(situations, G_N_ELEMENTS(situations), policy_victim);
+}
+
+static void test_causes(void)
+{
+    static const struct {
+        OsEnding ending;
+        Cause cause;
+        const char *output;
+    } cases[] = {
+        {OS_KILLED, CAUSE_MEMORY, ""},
+        {OS_CRASHED, CAUSE_CRASH, ""},
+        {OS_EXITED, CAUSE_MEMORY, "g++: fatal error: Killed signal terminated program cc1plus\n"},
+        {OS_EXITED, CAUSE_MEMORY, "nvcc error   : 'cicc' died due to signal 9 (Kill signal)\n"},
+        {OS_CRASHED, CAUSE_MEMORY, "LLVM ERROR: out of memory\n"},
+        {OS_EXITED, CAUSE_CRASH, "nvcc error   : 'ptxas' died due to signal 11 (Invalid memory)\n"},
+        {OS_EXITED, CAUSE_CRASH, "a.cpp:1:1: internal compiler error: Segmentation fault\n"},
+        {OS_EXITED, CAUSE_DISK, "a.cpp:9: fatal error: closing: No space left on device\n"},
+        {OS_EXITED, CAUSE_SOURCE, "a.cu(2): error: no\n  puts(\"Segmentation fault\");\n"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        OsExit end = {.ending = cases[i].ending, .code = 1};
+        g_assert_cmpint(cause_of(&end, cases[i].output, GIB), ==, cases[i].cause);
+    }
+    g_assert_cmpint(cause_of(&(OsExit){.code = 1}, "cannot write", 0), ==, CAUSE_DISK);
+    g_autofree char *first =
+        cause_first_error("In file included from error.h:1:\n"
+                          "error.h(1): warning #177-D: unused\n  int error;\n"
+                          "a.cu(2): error: bad\n  x\n  ^\nb.cu(3): error: too\n");
+    g_assert_cmpstr(first, ==, "a.cu(2): error: bad\n  x\n  ^");
+}
+
+static void put(const char *root, const char *name, const char *text)
+{
+    g_autofree char *path = g_build_filename(root, name, NULL);
+
+    g_assert_true(file_write(path, text, -1, NULL));
+}
+
+static void test_cgroups(void)
+{
+    g_autoptr(Scratch) root = g_dir_make_tmp(NULL, NULL);
+
+    put(root, "proc/meminfo", "MemTotal: 99999999 kB\nMemAvailable:   67108864 kB\n");
+    put(root, "proc/self/cgroup", "4:memory:/old/leaf\n3:cpu,cpuacct:/old\n0::/a/b\n");
+    put(root, "sys/fs/cgroup/a/b/memory.max", "max\n");
+    g_assert_cmpint(os_available_memory(root), ==, 64 * GIB);
+
+    put(root, "sys/fs/cgroup/a/b/memory.max", "8589934592\n");
+    g_assert_cmpint(os_available_memory(root), ==, 8 * GIB);
+
+    put(root, "sys/fs/cgroup/a/memory.max", "4294967296\n");
+    put(root, "sys/fs/cgroup/a/memory.current", "2147483648\n");
+    put(root, "sys/fs/cgroup/a/memory.stat", "anon 1\ninactive_file 1073741824\nactive_file 0\n");
+    g_assert_cmpint(os_available_memory(root), ==, 3 * GIB);
+
+    put(root, "sys/fs/cgroup/memory/memory.limit_in_bytes", "1073741824\n");
+    g_assert_cmpint(os_available_memory(root), ==, GIB);
+
+    int cores = os_available_cores(root);
+    put(root, "sys/fs/cgroup/a/cpu.max", "max 100000\n");
+    put(root, "sys/fs/cgroup/cpu/old/cpu.cfs_period_us", "100000\n");
+    put(root, "sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "-1\n");
+    g_assert_cmpint(os_available_cores(root), ==, cores);
+    put(root, "sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "50000\n");
+    g_assert_cmpint(os_available_cores(root), ==, 1);
+    put(root, "sys/fs/cgroup/cpu/old/cpu.cfs_quota_us", "-1\n");
+    put(root, "sys/fs/cgroup/a/cpu.max", "100000 100000\n");
+    g_assert_cmpint(os_available_cores(root), ==, 1);
+}
+
+static void test_two_runs_see_each_other(void)
+{
+    Share *first = share_join();
+    Share *second = share_join();
+    int together;
+    int after;
+
+    share_update(second, 1024 * GIB, &together);
+    g_assert_cmpint(share_update(first, 0, &together), >, 1024 * GIB);
+    share_leave(second);
+    share_update(first, 0, &after);
+    g_assert_cmpint(after, ==, together - 1);
+    share_leave(first);
+}
+
+static void test_history(void)
+{
+    g_autoptr(Scratch) store = g_dir_make_tmp(NULL, NULL);
+    g_autoptr(History) ours = history_load(store);
+    g_autoptr(History) theirs = history_load(store);
+    StepName a = {"p", "a.cu", "cicc", "80"};
+    StepName b = {"p", "b.cu", "cicc", "80"};
+    Cost total;
+
+    g_assert_cmpint(history_expect(ours, &a).peak, ==, 4 * GIB);
+    history_record(ours, &a, (Cost){10, 400});
+    g_assert_cmpint(history_expect(ours, &a).peak, ==, 400);
+    g_assert_cmpint(history_expect(ours, &b).peak, ==, 500);
+    history_record(theirs, &b, (Cost){20, 800});
+    history_record(theirs, &(StepName){"p", "b.cu", "cudafe++", ""}, (Cost){1, 100});
+    g_assert_true(history_save(ours, NULL) && history_save(theirs, NULL));
+
+    g_autoptr(History) both = history_load(store);
+    Cell cell = {.arch = (char *[]){"8.0", "9.0", NULL}};
+    g_assert_true(history_forecast(both, "p", &cell, &total));
+    g_assert_cmpfloat(total.seconds, ==, 61);
+    g_assert_cmpint(total.peak, ==, 800);
+    g_assert_false(history_forecast(both, "other", &cell, &total));
+}
+
+static void test_roots(void)
+{
+    static const char *const cases[][2] = {
+        {"/e/lib/site/torch/a.h", "site/torch/a.h"},
+        {"/e/include", "env/include"},
+        {"/e", "env"},
+        {"/elsewhere/a.h", "/elsewhere/a.h"},
+        {"/usr/include/a.h", "/usr/include/a.h"},
+    };
+    g_autoptr(json_t) roots = json_array();
+
+    roots_add(roots, "env", "/e");
+    roots_add(roots, "site", "/e/lib/site");
+    roots_add(roots, "base", "/usr");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *stable = roots_stable(roots, cases[i][0]);
+        g_autofree char *real = roots_resolve(roots, stable);
+        g_autofree char *plain = g_canonicalize_filename(real, NULL);
+        g_assert_cmpstr(stable, ==, cases[i][1]);
+        g_assert_cmpstr(plain, ==, cases[i][0]);
+    }
+}
+
+static void test_depfile(void)
+{
+    g_autoptr(GPtrArray) paths = depfile_parse("o: a.cu b\\ c.h \\\n d$$\\#.h\nb.h:\n");
+    g_autofree char *joined = words_join(paths, "|");
+
+    g_assert_cmpstr(joined, ==, "a.cu|b c.h|d$#.h");
+}
+
+static void test_units(void)
+{
+    gint64 bytes;
+    double seconds;
+
+    g_assert_true(size_parse("1.5 GiB", &bytes, NULL) && bytes == 1536 * MIB);
+    g_assert_true(size_parse("512m", &bytes, NULL) && bytes == 512 * MIB);
+    g_assert_false(size_parse("8", &bytes, NULL) || size_parse("-1G", &bytes, NULL));
+    g_assert_true(duration_parse("5h30m", &seconds, NULL) && seconds == 19800);
+    g_assert_false(duration_parse("90", &seconds, NULL) || duration_parse("1h\n", &seconds, NULL));
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_test_add_func("/compile/admission", test_admission);
+    g_test_add_func("/compile/victim", test_victim);
+    g_test_add_func("/compile/causes", test_causes);
+    g_test_add_func("/compile/cgroups", test_cgroups);
+    g_test_add_func("/compile/two-runs", test_two_runs_see_each_other);
+    g_test_add_func("/compile/history", test_history);
+    g_test_add_func("/compile/roots", test_roots);
+    g_test_add_func("/compile/depfile", test_depfile);
+    g_test_add_func("/compile/units", test_units);
+    return g_test_run();
+}

@@ -1,0 +1,119 @@
+#include "compile/roots.h"
+#include "shim/steps.h"
+#include "shim/targets.h"
+
+static Setup make_setup(json_t *roots)
+{
+    roots_add(roots, "source", "/tree");
+    roots_add(roots, "toolkit", "/cuda");
+    return (Setup){.cc = "/bin/gcc", .cxx = "/bin/g++", .folder = "source", .files = {roots}};
+}
+
+static Call *parse(const Setup *setup, const char *line)
+{
+    g_auto(GStrv) words = g_strsplit(line, " ", -1);
+
+    return call_parse(setup, words[0], words + 1);
+}
+
+static void test_calls(void)
+{
+    static const struct {
+        const char *line;
+        CallKind kind;
+        const char *understood; /* NULL: it goes whole to the compiler */
+    } cases[] = {
+        {"nvcc --version", CALL_QUERY, NULL},
+        {"nvcc -c /tree/a.cu -o x.o -I/tree/i,/else --std=c++17 -t4 -MD -arch=sm_80", CALL_COMPILE,
+         "-c -I source/i -I /else -std c++17"},
+        {"nvcc --compile /tree/a.cu -lineinfo -O3 --compiler-options '-fPIC'", CALL_COMPILE,
+         "-c -lineinfo -O 3 -Xcompiler '-fPIC'"},
+        {"nvcc -forward-unknown-to-host-compiler -Wall -x cu -c /tree/a.cpp", CALL_COMPILE,
+         "-forward-unknown-to-host-compiler -Wall -x cu -c"},
+        {"nvcc -c /tree/a.cu -Xcompiler -Irelative", CALL_COMPILE, NULL},
+        {"nvcc -c /tree/a.cu -arch=native", CALL_COMPILE, NULL},
+        {"nvcc -c /tree/a.cu --keep", CALL_COMPILE, NULL},
+        {"nvcc -c /tree/a.cu -G", CALL_COMPILE, NULL},
+        {"nvcc -c /tree/a.cu -ccbin /no/such/clang++", CALL_COMPILE, NULL},
+        {"nvcc -c /tree/a.cu /tree/b.cu", CALL_OTHER, NULL},
+        {"nvcc -ptx /tree/a.cu", CALL_OTHER, NULL},
+        {"nvcc -dlink /tree/a.o -o b.o", CALL_LINK, "-dlink"},
+        {"g++ -MMD -MF x.d -O2 -isystem/tree/i -DA=1 -c /tree/a.cpp", CALL_COMPILE,
+         "-O2 -isystem source/i -D A=1 -c"},
+        {"g++ -march=native -c /tree/a.cpp", CALL_COMPILE, NULL},
+        {"g++ -fprofile-use=x -c /tree/a.cpp", CALL_COMPILE, NULL},
+        {"g++ -c /tree/a.s", CALL_OTHER, NULL},
+    };
+    g_autoptr(json_t) roots = json_array();
+    Setup setup = make_setup(roots);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Call) call = parse(&setup, cases[i].line);
+        g_autofree char *understood = call->obstacle ? NULL : words_join(call->arguments, " ");
+        g_test_message("%s", cases[i].line);
+        g_assert_cmpint(call->kind, ==, cases[i].kind);
+        g_assert_cmpstr(understood, ==, cases[i].understood);
+    }
+}
+
+static void test_targets(void)
+{
+    static const char *const cases[][2] = {
+        {"-gencode arch=compute_80,code=sm_80", "8.0"},
+        {"-gencode=arch=compute_90a,code=[sm_90a,compute_90a]", "9.0a 9.0a+PTX"},
+        {"--generate-code=arch=compute_120f,code=sm_120", "12.0f"},
+        {"-arch=sm_89", "8.9 8.9+PTX"},
+        {"-arch=compute_80 -code=sm_80,sm_86", "8.0 8.6"},
+        {"-arch=all-major", NULL},
+    };
+    g_autoptr(json_t) roots = json_array();
+    Setup setup = make_setup(roots);
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *line = g_strconcat("nvcc -c a.cu ", cases[i][0], NULL);
+        g_autoptr(Call) call = parse(&setup, line);
+        g_autoptr(GPtrArray) produced = targets_produced(call->targets);
+        g_autofree char *joined = produced ? words_join(produced, " ") : NULL;
+        g_assert_cmpstr(joined, ==, cases[i][1]);
+    }
+}
+
+static void test_dry_run(void)
+{
+    static const char head[] = "#$ CICC_PATH=/cuda/nvvm/bin\n"
+                               "#$ \"/bin\"/g++ -E \"-I/cuda/include\" source/a.cu -o a.cpp1.ii\n"
+                               "#$ \"$CICC_PATH/cicc\" -arch compute_80 -o a.ptx a.cpp1.ii --new\n";
+    static const char tail[] = "#$ \"/bin\"/g++ -c a.cudafe1.cpp -o object.o\n";
+    static const char *const strange[] = {"#$ newtool a.ptx\n", "#$ ptxas $UNKNOWN a.ptx\n",
+                                          "#$ ptxas a.ptx > log\n", tail};
+    g_autoptr(json_t) roots = json_array();
+    Setup setup = make_setup(roots);
+    g_autoptr(Call) call = parse(&setup, "nvcc -c /tree/a.cu");
+    g_autofree char *text = g_strconcat(head, tail, NULL);
+    g_autoptr(Steps) steps = steps_of_dry_run(&setup, call, text, NULL);
+    const Step *cicc = steps->list->pdata[1];
+    g_autofree char *line = words_join(cicc->argv, " ");
+
+    g_assert_cmpstr(
+        line, ==,
+        "/cuda/nvvm/bin/cicc -arch compute_80 -o compute_80.ptx compute_80.cpp1.ii --new");
+    g_assert_true(step_needs(cicc, steps->list->pdata[0]));
+    g_assert_true(words_contain(((Step *)steps->list->pdata[0])->argv, "-Itoolkit/include"));
+    for (size_t i = 0; i < G_N_ELEMENTS(strange); i++) {
+        g_autofree char *other = g_strconcat(head, strange[i], tail, NULL);
+        g_autofree char *obstacle = NULL;
+        g_assert_null(steps_of_dry_run(&setup, call, other, &obstacle));
+        g_assert_nonnull(obstacle);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    g_test_init(&argc, &argv, NULL);
+    g_unsetenv("NVCC_PREPEND_FLAGS");
+    g_unsetenv("NVCC_APPEND_FLAGS");
+    g_test_add_func("/shim/calls", test_calls);
+    g_test_add_func("/shim/targets", test_targets);
+    g_test_add_func("/shim/dry-run", test_dry_run);
+    return g_test_run();
+}
