@@ -25,7 +25,7 @@ def build(folder, matrix, **settings):
         "source": {"path": str(ROOT / "examples/tinyattn")},
         "patches": [str(ROOT / "patches/tinyattn/arch-allowlist.patch")],
         "matrix": matrix,
-        "build": settings,
+        "build": {"requires": ["setuptools>=61"], **settings},
         "verify": {"modules": ["tinyattn._C"]},
     }
     (folder / "matrix.yml").write_text(json.dumps(recipe))
