@@ -73,7 +73,10 @@ def paged_kv_cache(dtype: str) -> None:
     q = random(dtype, BATCH, 1, HEADS, 128)
     pages = [random(dtype, 3 * BATCH, 256, KEY_HEADS, 128) for _ in "kv"]
     table = torch.randperm(3 * BATCH, device="cuda").view(BATCH, 3)
-    out = flash_attn.flash_attn_with_kvcache(q, *pages, cache_seqlens=700, block_table=table.int())
+    lengths = torch.full([BATCH], 700, dtype=torch.int32, device="cuda")
+    out = flash_attn.flash_attn_with_kvcache(
+        q, *pages, cache_seqlens=lengths, block_table=table.int()
+    )
     k, v = (x[table].flatten(1, 2)[:, :700].double() for x in pages)
     close(out, reference(q.double(), k, v), relative=TOLERANCE[out.dtype])
 
