@@ -32,19 +32,20 @@ def target_sets(targets: list[str], count: int) -> list[tuple[str, ...]]:
     return list(itertools.islice(sets, count))
 
 
-def measure(command: list[str]) -> tuple[float, int]:
-    """The median wall time, and the largest resident size in MiB."""
-    times, peak = [], 0
+def measure(command: list[str]) -> tuple[float, float, int]:
+    """The median wall and CPU times, and the largest resident size in MiB."""
+    times, cpu_times, peak = [], [], 0
     for _ in range(RUNS):
         start = time.perf_counter()
         child = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(child.pid, 0)
         times.append(time.perf_counter() - start)
+        cpu_times.append(usage.ru_utime + usage.ru_stime)
         child.returncode = status
         if status:
             sys.exit(f"{' '.join(command)} failed")
         peak = max(peak, usage.ru_maxrss // 1024)
-    return statistics.median(times), peak
+    return statistics.median(times), statistics.median(cpu_times), peak
 
 
 def main(program: str, folder: Path) -> None:
@@ -53,15 +54,15 @@ def main(program: str, folder: Path) -> None:
         ("10,000, all valid", {**VALID, "arch": target_sets(TARGETS[1:], 250)}),
         ("100,000, most dropped", {**MIXED, "arch": target_sets(TARGETS, 100)}),
     ]
-    print(f"| combinations | format | seconds (median of {RUNS}) | peak MiB |\n|---|---|---|---|")
+    print("| combinations | format | wall s | CPU s | peak MiB |\n|---|---|---|---|---|")
     for title, axes in cases:
         path = folder / "matrix.yml"
         matrix = {"os": "linux-x86_64", **axes}
         path.write_text(json.dumps({"name": "bench", "source": {"path": "."}, "matrix": matrix}))
         for form in ("table", "json"):
             command = [program, "plan", str(path), f"--format={form}", f"--cache-dir={folder}"]
-            seconds, peak = measure(command)
-            print(f"| {title} | {form} | {seconds:.3f} | {peak} |")
+            seconds, cpu, peak = measure(command)
+            print(f"| {title} | {form} | {seconds:.3f} | {cpu:.3f} | {peak} |")
 
 
 if __name__ == "__main__":

@@ -92,11 +92,15 @@ static bool matches_given(const Cell *cell, const PlanGiven *given)
 static bool claim_file_name(Planner *planner, const Cell *cell, GError **error)
 {
     const Recipe *recipe = planner->recipe;
-    g_autofree char *label = cell_label(cell, recipe, "REVISION", "COMMIT");
-    g_autofree char *key = g_strjoin(" ", label, cell->python, cell->os, NULL);
+    /* The usual label tells cells apart just as their ids do, and is shorter than they are. */
+    g_autofree char *label = recipe->label || strlen(cell->id) > LONGEST_LABEL
+                                 ? cell_label(cell, recipe, "REVISION", "COMMIT")
+                                 : NULL;
+    g_autofree char *key =
+        label ? g_strjoin(" ", label, cell->python, cell->os, NULL) : g_strdup(cell->id);
     const char *other = g_hash_table_lookup(planner->wheels, key);
 
-    if (strlen(label) > LONGEST_LABEL) {
+    if (label && strlen(label) > LONGEST_LABEL) {
         return fail(
             error, STATUS_USAGE,
             "%s: the label of %s passes the limit of %d characters; write a shorter 'label'",

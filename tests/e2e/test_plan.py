@@ -242,6 +242,7 @@ def test_the_data_agrees_with_the_installed_nvcc(plan):
         (matrix(exclude="[{trch: 2.10}]"), "9:14: unknown key 'trch'; did you mean 'torch'?"),
         (matrix(python="[3.11, 3.12]", include="[{cuda: 12.8}]"), "9:13: this include fits no"),
         (matrix("label: mine", cuda="[12.8, 13.0]"), "4:3: cells cp312-torch2.11-cu128"),
+        (matrix(include="[{python: 3.11}, {python: 3.11}]"), "4:3: cells cp311-torch2.11-cu130"),
         (matrix("label: a{cdua}"), "9:8: unknown placeholder '{cdua}'; did you mean 'cuda'?"),
         (matrix("build: {env: {A: {cuda}}}"), "9:18: expected one value, not a mapping; quote"),
         (
