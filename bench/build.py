@@ -8,6 +8,7 @@ import json
 import os
 import shutil
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -28,11 +29,14 @@ def show(case: str, figures: str) -> None:
 
 def compiler_caches() -> list[Path]:
     folder = CACHE / "peers"
-    if not (folder / "bin/sccache").exists():
-        print(f"Installing from conda-forge into {folder}: ccache sccache")
-        command = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", str(folder)]
-        subprocess.run([*command, "ccache", "sccache"], check=True)
-    return [folder / "bin/ccache", folder / "bin/sccache"]
+    if not (folder / "sccache/bin/sccache").exists():
+        print(f"Installing into {folder}: ccache from conda-forge, sccache from PyPI")
+        command = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", str(folder), "ccache"]
+        subprocess.run(command, check=True)
+        # Base directories came with 0.14, which conda-forge may not have.
+        command = [sys.executable, "-m", "pip", "install", "-q", "sccache>=0.14"]
+        subprocess.run([*command, "--target", str(folder / "sccache")], check=True)
+    return [folder / "bin/ccache", folder / "sccache/bin/sccache"]
 
 
 def first_line(*command: str | Path) -> str:

@@ -9,34 +9,15 @@ static const struct {
     CommandMain *run;
     const char *summary;
 } commands[] = {
-#if __has_include("cli/plan.c")
     {"plan", command_plan, "List the cells of a matrix, and what cannot exist"},
-#endif
-#if __has_include("cli/build.c")
     {"build", command_build, "Build, tag, audit and verify the wheels of a matrix"},
-#endif
-#if __has_include("cli/audit.c")
     {"audit", command_audit, "Hold any wheel's bytes against its name and metadata"},
-#endif
-#if __has_include("cli/verify.c")
     {"verify", command_verify, "Run built wheels on this machine's GPU"},
-#endif
-#if __has_include("cli/doctor.c")
     {"doctor", command_doctor, "Say whether a wheel works here, or which one to install"},
-#endif
-#if __has_include("cli/publish.c")
     {"publish", command_publish, "Upload wheels to a GitHub release"},
-#endif
-#if __has_include("cli/index.c")
     {"index", command_index, "Write static pip indexes"},
-#endif
-#if __has_include("cli/init.c")
     {"init", command_init, "Draft a matrix and a workflow for a project"},
-#endif
-#if __has_include("cli/cache.c")
     {"cache", command_cache, "Look after the store"},
-#endif
-    {NULL, NULL, NULL},
 };
 
 static void print_usage(FILE *stream)
@@ -44,7 +25,7 @@ static void print_usage(FILE *stream)
     fputs("Builds, labels, checks and publishes CUDA wheels from a matrix.\n\n"
           "usage: wheelmatrix COMMAND [--help | ARGUMENT...]\n\n",
           stream);
-    for (size_t i = 0; commands[i].name; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
     }
 }
@@ -59,7 +40,7 @@ static Status dispatch(char **argv, GError **error)
         print_usage(stdout);
         return STATUS_OK;
     }
-    for (size_t i = 0; commands[i].name; i++) {
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
         if (g_str_equal(argv[0], commands[i].name)) {
             g_autofree char *name = g_strconcat("wheelmatrix ", argv[0], NULL);
             g_set_prgname(name);
