@@ -11,11 +11,11 @@ package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES
 compile_flags = -std=c11 -D_GNU_SOURCE -Isrc $(package_flags)
 libraries = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lstdc++ -lm -pthread
 
-MAINS := src/cli/main.c $(wildcard src/shim/main.c)
+MAINS := src/cli/main.c src/shim/main.c
 SOURCES := $(filter-out $(MAINS),$(wildcard src/*/*.c)) $(wildcard src/os/linux/*.c)
 ASSETS := $(sort $(shell find src -type f ! -name '*.[ch]' ! -name '*.pyc'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
-PROGRAMS := $(BUILD)/wheelmatrix $(if $(wildcard src/shim/main.c),$(BUILD)/wheelmatrix-shim)
+PROGRAMS := $(BUILD)/wheelmatrix $(BUILD)/wheelmatrix-shim
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 
 .PHONY: all unit-tests test demo dist clean
@@ -62,8 +62,6 @@ $(BUILD)/tests/unit/%: tests/unit/%.c $(BUILD)/libwheelmatrix.a
 
 clean:
 	rm -rf $(BUILD)
-
-$(BUILD)/src/cli/main.o: $(wildcard src/cli/*.c)
 
 include $(wildcard mk/*.mk)
 -include $(OBJECTS:.o=.d) $(MAINS:%.c=$(BUILD)/%.d)

@@ -133,7 +133,9 @@ class Bench:
     def one_more_target(self) -> None:
         self.ours({"python": self.pythons[0], "arch": [["8.6", *self.cells[0]["arch"]]]})
         steps = self.report()["cells"][0]["steps"]
-        counts = [f"{t} ran {steps[t]['ran']}, reused {steps[t]['reused']}" for t in ("cicc", "ptxas")]
+        counts = [
+            f"{t} ran {steps[t]['ran']}, reused {steps[t]['reused']}" for t in ("cicc", "ptxas")
+        ]
         show("one more target", "; ".join(counts))
 
     def twenty_cells(self) -> None:
@@ -159,13 +161,16 @@ class Bench:
         ours = float(answer.read_text())
         show(
             "a hit on an unchanged file",
-            f"{ours * 1000:.1f} ms against ccache's {theirs * 1000:.1f} ms: {ours / theirs:.2f} times",
+            f"{ours * 1000:.1f} ms against ccache's {theirs * 1000:.1f} ms: "
+            f"{ours / theirs:.2f} times",
         )
 
     def peer_loop(self, cache: Path | None, ours: float) -> None:
         peer = self.peer(cache)
         walls = [] if cache else [self.first_plain.wall]
-        walls += [peer.build(self.source, python).wall for python in self.interpreters[len(walls) :]]
+        walls += [
+            peer.build(self.source, python).wall for python in self.interpreters[len(walls) :]
+        ]
         counts = peer.finish()
         show(
             f"{len(walls)} Pythons, {peer.name}",

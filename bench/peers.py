@@ -114,5 +114,12 @@ class Peer:
         flag = "--stop-server" if self.name == "sccache" else "--show-stats"
         text = subprocess.check_output([self.cache, flag], env=self.variables, text=True)
         lines = [" ".join(line.split()) for line in text.splitlines()]
-        wanted = ("Hits:", "Misses:", "Direct:", "Cache hits (", "Cache misses (", "Non-cacheable c")
+        wanted = (
+            "Hits:",
+            "Misses:",
+            "Direct:",
+            "Cache hits (",
+            "Cache misses (",
+            "Non-cacheable c",
+        )
         return "; ".join(dict.fromkeys(line for line in lines if line.startswith(wanted)))

@@ -42,7 +42,9 @@ static bool reject(const Attempt *attempt, const char *reason, GError **error)
 bool gate_audit(Attempt *attempt, GError **error)
 {
     attempt_enter(attempt, "audit");
-    AuditOptions options = {.torch_folder = attempt->environment->torch_folder};
+    AuditOptions options = {.torch_folder = attempt->environment->torch_folder,
+                            .modules = attempt->run->recipe->verify.modules,
+                            .compat = attempt->run->recipe->compat};
     g_autoptr(json_t) audit = wheel_audit(attempt->wheel, &options, error);
     g_autoptr(GString) reason = g_string_new("the wheel failed its audit:");
     json_t *faults = json_object_get(audit, "faults");

@@ -1,5 +1,6 @@
 #include "base/json.h"
 #include "cli/command.h"
+#include "cli/format.h"
 #include "compile/history.h"
 #include "store/upkeep.h"
 
@@ -81,13 +82,10 @@ Status command_cache(char **argv, GError **error)
     g_auto(GStrv) operands = command_parse(argv, &usage, error);
     g_autofree char *cache = command_cache_folder(folder);
     g_autofree char *store = g_build_filename(cache, "store", NULL);
-    Request request = {store, STORE_DEFAULT_LIMIT, g_strcmp0(format, "json") == 0};
+    Request request = {store, STORE_DEFAULT_LIMIT, false};
 
-    if (operands && format && !request.json && !g_str_equal(format, "text")) {
-        error_set(error, STATUS_USAGE, "--format is text or json, not '%s'", format);
-        return STATUS_USAGE;
-    }
-    return operands && (!limit || size_parse(limit, &request.limit, error)) &&
+    return operands && format_is_json(format, &request.json, error) &&
+                   (!limit || size_parse(limit, &request.limit, error)) &&
                    perform(&request, operands, error)
                ? STATUS_OK
                : STATUS_FAILED;

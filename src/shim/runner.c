@@ -67,6 +67,23 @@ static json_t *later_steps(const Steps *steps, const Step *step)
     return later;
 }
 
+/* ptxas writes the time stamp of each source file that it can find into line information. From a
+ * folder below the room it finds none. */
+static char *hide_sources(const Runner *runner, const Step *step, GPtrArray *argv)
+{
+    char *folder = in_room(runner, "bare");
+
+    folder_make(folder, NULL);
+    for (guint i = 0; i < argv->len; i++) {
+        char *word = argv->pdata[i];
+        if (words_contain(step->inputs, word) || words_contain(step->outputs, word)) {
+            argv->pdata[i] = g_build_filename("..", word, NULL);
+            g_free(word);
+        }
+    }
+    return folder;
+}
+
 static int execute(Task *task, const Talk *talk, const char *why)
 {
     const Runner *runner = task->runner;
@@ -76,10 +93,12 @@ static int execute(Task *task, const Talk *talk, const char *why)
 
     words_extend(argv, step->argv);
     words_add_all(argv, step->host ? runner->setup->host_flags : NULL);
+    g_autofree char *bare =
+        g_str_equal(step->tool, "ptxas") ? hide_sources(runner, step, argv) : NULL;
     json_object_set_new(request, "then", later_steps(runner->steps, step));
     return talk_run(talk, request,
                     (OsSpawn){.argv = (const char *const *)words_vector(argv),
-                              .folder = runner->room,
+                              .folder = bare ? bare : runner->room,
                               .environment = runner->environment},
                     &task->printed);
 }

@@ -85,7 +85,8 @@ def test_a_wheel_that_upstream_fetched_is_refused(project):
     canned = project.wheel().rename(project.folder / "mini-0.1.0-py3-none-linux_x86_64.whl")
     project.write("pyproject.toml", '[build-system]\nbuild-backend="fetch"\nbackend-path=["."]\n')
     project.write(
-        "fetch.py", f"import shutil\ndef build_wheel(folder): shutil.copy({str(canned)!r}, folder)\n"
+        "fetch.py",
+        f"import shutil\ndef build_wheel(folder): shutil.copy({str(canned)!r}, folder)\n",
     )
     assert "compile" in project.build(status=3)["cells"][0]["message"]
 

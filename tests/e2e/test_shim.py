@@ -67,7 +67,9 @@ def test_machine_code_equals_plain_nvccs(project, cuda):
     assert f"release {project.matrix['matrix']['cuda']}," in version
     plain = project.folder / "plain.o"
     flags += [f"-gencode=arch=compute_{sm},code=sm_{sm}" for sm in ("80", "90a")]
-    subprocess.run([nvcc, *flags, "-ccbin", shutil.which("g++"), "-c", source, "-o", plain], check=True)
+    subprocess.run(
+        [nvcc, *flags, "-ccbin", shutil.which("g++"), "-c", source, "-o", plain], check=True
+    )
     assert len(machine_code(plain)) == 4
     assert machine_code(project.library()) == machine_code(plain)
 

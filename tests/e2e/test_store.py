@@ -55,7 +55,9 @@ def test_a_dependency_outside_the_source_is_watched(project):
     header.write_text("struct Layout { int a; };\n")
     project.matrix["build"]["env"]["MINI_NVCC_FLAGS"] = f"-isystem {header.parent}"
     head = "#include <layout.h>"
-    project.write("csrc/answer.cu", kernel("answer", "sizeof(Layout)", head, "*p = sizeof(Layout);"))
+    project.write(
+        "csrc/answer.cu", kernel("answer", "sizeof(Layout)", head, "*p = sizeof(Layout);")
+    )
     project.build()
     assert project.call("answer") == 4
 
@@ -195,7 +197,9 @@ def test_an_abi3_wheel_is_built_once(project):
 
 def test_the_store_is_measured_moved_and_pruned(project, tmp_path):
     def cache(folder, *words):
-        return json.loads(wheelmatrix("cache", *words, "--cache-dir", folder, "--format=json").stdout)
+        return json.loads(
+            wheelmatrix("cache", *words, "--cache-dir", folder, "--format=json").stdout
+        )
 
     project.build()
     held = cache(project.cache, "stats")

@@ -1,4 +1,4 @@
-'''A small CUDA project without torch, which builds in seconds.
+"""A small CUDA project without torch, which builds in seconds.
 
     project = Project(tmp_path)
     project.write("csrc/extra.cu", kernel("extra"))
@@ -6,7 +6,7 @@
     assert project.call("answer") == 42
 
 Each function `extern "C" int NAME()` in csrc/ can be called from the built wheel without a GPU.
-'''
+"""
 
 import json
 import shutil
