@@ -115,7 +115,7 @@ static void *await_deadline(void *data)
 {
     Run *run = data;
     const BuildOptions *options = run->options;
-    double reserve = MIN(options->deadline / 20, options->remote ? 120 : 10);
+    double reserve = MIN(options->deadline / 20, options->remote ? 120 : 60);
     gint64 until = g_get_monotonic_time() + (gint64)((seconds_left(options) - reserve) * 1e6);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->mutex);
 

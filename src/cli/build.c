@@ -36,7 +36,7 @@ static GStrv parse_flags(char **argv, Flags *flags, GError **error)
          "GLOB"},
         {"memory", 0, 0, text, &flags->memory, "The budget of the whole build (what is free)",
          "8G"},
-        {"jobs", 'j', 0, text, &flags->jobs, "Cores to use (all that we may)", "N"},
+        {"jobs", 0, 0, text, &flags->jobs, "Cores to use (all that we may)", "N"},
         {"cache-dir", 0, 0, text, &flags->cache, "Where the store and the toolchains lie", "DIR"},
         {"store-size", 0, 0, text, &flags->store_size, "Prune the store to this (20G)", "SIZE"},
         {"source", 0, 0, text, &flags->source, "Build this source instead", "PATH_OR_URL[@COMMIT]"},

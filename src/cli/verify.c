@@ -41,7 +41,7 @@ static char *prepare_project(const Run *run, const Cell *cell, const char *scrat
 {
     const SourceSpec *spec = &run->recipe->source;
     g_autoptr(Source) source =
-        source_fetch(spec, run->toolchain.cache, run->toolchain.offline, job, error);
+        source_fetch_for(spec, run->toolchain.cache, run->out, run->toolchain.offline, job, error);
     g_autofree char *tree = g_build_filename(scratch, "source", NULL);
 
     if (!source || !source_prepare(source, run->recipe, cell, tree, error)) {
