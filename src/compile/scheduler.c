@@ -12,6 +12,7 @@
 enum {
     SHORTEST_PAUSE = 3000, /* microseconds */
     LONGEST_PAUSE = 250000,
+    STEADY_AFTER = 3 * G_USEC_PER_SEC,
     STOPS_BEFORE_ALONE = 3,
 };
 
@@ -22,6 +23,7 @@ struct Lease {
     GCond changed;
     int process;
     gint64 peak;
+    gint64 level, level_since; /* its peak when it last grew notably */
     Cause stopped_for;
     bool had_company;
     int stops, kills, crashes;
@@ -102,6 +104,21 @@ static void stop(Lease *lease, Cause cause)
     os_process_kill(lease->process);
 }
 
+/* A step that outgrew its expectation is given room to grow further, until it has levelled off. */
+static void note_use(Lease *lease, gint64 used)
+{
+    gint64 now = g_get_monotonic_time();
+
+    lease->demand.used = used;
+    lease->peak = MAX(lease->peak, used);
+    if (lease->peak > lease->level + lease->level / 20) {
+        lease->level = lease->peak;
+        lease->level_since = now;
+    } else if (now - lease->level_since > STEADY_AFTER) {
+        lease->demand.expected = MAX(lease->demand.expected, lease->peak);
+    }
+}
+
 static void measure(Scheduler *scheduler, OsTree *tree)
 {
     gint64 oldest = g_get_monotonic_time() - (gint64)(scheduler->budget.step_seconds * 1e6);
@@ -111,8 +128,7 @@ static void measure(Scheduler *scheduler, OsTree *tree)
     for (guint i = 0; i < scheduler->leases->len; i++) {
         Lease *lease = scheduler->leases->pdata[i];
         if (lease->process) {
-            lease->demand.used = os_tree_memory(tree, lease->process);
-            lease->peak = MAX(lease->peak, lease->demand.used);
+            note_use(lease, os_tree_memory(tree, lease->process));
             scheduler->overhead -= lease->demand.used;
             if (lease->demand.started < oldest) {
                 stop(lease, CAUSE_TIME);
@@ -317,7 +333,7 @@ void lease_end(Lease *lease, Ending *ending)
     }
     judge(lease, ending);
     lease->process = 0;
-    lease->peak = 0;
+    lease->peak = lease->level = 0;
     lease->stopped_for = CAUSE_NONE;
     if (ending->again) {
         lease->demand = (Demand){.expected = lease->demand.expected,
