@@ -205,6 +205,9 @@ bool host_provide(const Supply *supply, const Recipe *recipe, const Cell *cell,
     const char *cxx = g_hash_table_lookup(recipe->build.env, "CXX");
     const char *cc = g_hash_table_lookup(recipe->build.env, "CC");
 
+    if (cc && !cxx) {
+        return fail(error, STATUS_USAGE, "build.env names CC alone; name its CXX too");
+    }
     if (!cxx) {
         return choose(supply, recipe->build.glibc, cell, compilers, error);
     }

@@ -165,3 +165,8 @@ install(TARGETS mini DESTINATION .)
     assert sorted(files) == ["csrc/answer.cu", "csrc/module.cpp"]
     assert files["csrc/answer.cu"]["how"] == "compiled"
     assert project.call("answer") == 42
+
+
+def test_a_recipes_c_compiler_is_never_silently_ignored(project):
+    project.matrix["build"]["env"]["CC"] = "gcc"
+    assert "name its CXX too" in project.build(status=1)["output"]

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support.program import DOWNLOADS
 from support.project import Project, installed_cuda, kernel, ran
+from support.toolchain import micromamba
 
 REAL_WORK = """#include <cuda_fp16.h>
 namespace {
@@ -54,6 +55,8 @@ def machine_code(path):
 @pytest.mark.parametrize("cuda", ["installed", "12.8"])
 def test_machine_code_equals_plain_nvccs(project, cuda):
     flags = ["-O3", "--use_fast_math", "-lineinfo", "--no-compress", "--threads", "4"]
+    if cuda != "installed":
+        micromamba()
     project.use_downloads()
     project.matrix["matrix"]["arch"] = "8.0;9.0a"
     project.matrix["matrix"]["cuda"] = installed_cuda() if cuda == "installed" else cuda
