@@ -116,8 +116,11 @@ bool attempt_provide(Attempt *attempt, GError **error)
                            .shards = run->options->shards};
     attempt->patches =
         attempt->folder ? source_patch_digests(run->source, run->recipe, cell, error) : NULL;
-    return attempt->patches && provide_compilers(attempt, error) &&
-           provide_environment(attempt, NULL, error) && provide_needs(attempt, error);
+    scheduler_count_guest(run->services.scheduler, 1);
+    bool ok = attempt->patches && provide_compilers(attempt, error) &&
+              provide_environment(attempt, NULL, error) && provide_needs(attempt, error);
+    scheduler_count_guest(run->services.scheduler, -1);
+    return ok;
 }
 
 /* Whether a cell that is still to come has the same environment. */

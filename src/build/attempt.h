@@ -15,8 +15,7 @@ typedef struct {
     bool has_source; /* the patched tree is laid out */
     char *wheel;     /* where it lies now */
     Digest sha256;
-    char *inputs;    /* what it depends on outside the source; NULL when we cannot tell */
-    bool was_loaded; /* with the recipe's present `verify` section, by an earlier run */
+    char *inputs; /* what it depends on outside the source; NULL when we cannot tell */
     bool verified;
 } Attempt;
 

@@ -1,6 +1,7 @@
 #include "build/gate.h"
 
 #include "base/text.h"
+#include "build/shelf.h"
 #include "verify/record.h"
 #include "verify/verify.h"
 #include "wheel/audit.h"
@@ -86,13 +87,13 @@ static bool is_state(const json_t *outcome, const char *state)
     return g_strcmp0(json_text(outcome, "state"), state) == 0;
 }
 
-/* A stored wheel was loaded when it was built, so only a GPU has more to say of it. */
+/* Of a wheel that has loaded here before, only a GPU has more to say. */
 static bool bring_up_to_date(Attempt *attempt, GError **error)
 {
     const char *out = attempt->run->options->out;
     g_autoptr(json_t) outcome = NULL;
 
-    if (!attempt->was_loaded ||
+    if (!shelf_has_loaded(attempt) ||
         verify_is_due(attempt->wheel, &attempt->sha256, &attempt->run->recipe->verify, out)) {
         outcome = run_checks(attempt, error);
         if (!outcome) {
@@ -101,12 +102,12 @@ static bool bring_up_to_date(Attempt *attempt, GError **error)
         g_autofree char *text = verify_describe(outcome);
         job_log(attempt->job, "%s", text);
         return record(attempt, outcome, error) &&
-               (!is_state(outcome, "failed") || reject(attempt, text, error));
+               (is_state(outcome, "failed") ? reject(attempt, text, error)
+                                            : shelf_note_loaded(attempt, error));
     }
     g_autoptr(json_t) known = record_state(out, &attempt->sha256, error);
-    outcome =
-        json_pack("{ss ss}", "state", "audited", "summary",
-                  "It passed its audit and loaded when it was built. It has not run on a GPU.");
+    outcome = json_pack("{ss ss}", "state", "audited", "summary",
+                        "it loaded in an earlier run, but has not run on a GPU");
     return known && (!is_state(known, "unknown") || record(attempt, outcome, error));
 }
 

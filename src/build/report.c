@@ -16,7 +16,6 @@ Status report_status(const Run *run, bool progress)
         rejected |= work->status == STATUS_REJECTED;
         failed |= state == STATE_FAILED && work->status != STATUS_REJECTED;
         unverified |= state == STATE_AUDITED;
-        progress |= work->wheel && g_str_equal(work->origin, "built");
     }
     if (os_interrupted()) {
         return STATUS_INTERRUPTED;

@@ -166,7 +166,34 @@ static void do_works(Run *run)
     g_thread_pool_free(pool, FALSE, TRUE);
 }
 
-static bool conclude(Run *run, int progress, GError **error)
+/* A wheel that several cells share can fail in a later one, which takes it away from them all. */
+static void follow_withdrawals(Run *run)
+{
+    for (guint i = 0; i < run->works->len; i++) {
+        Work *work = run->works->pdata[i];
+        g_autofree char *path = g_build_filename(run->options->out, work->wheel, NULL);
+        if (work->wheel && file_size(path) < 0) {
+            g_clear_pointer(&work->wheel, g_free);
+            g_free(work->message);
+            work->message = g_strdup("its wheel failed under another Python");
+            work->status = STATUS_REJECTED;
+            work->state = STATE_FAILED;
+        }
+    }
+}
+
+static bool made_progress(Run *run)
+{
+    bool progress = server_progress(run->server) > 0;
+
+    for (guint i = 0; i < run->works->len; i++) {
+        const Work *work = run->works->pdata[i];
+        progress |= work->wheel && g_str_equal(work->origin, "built");
+    }
+    return progress;
+}
+
+static bool conclude(Run *run, bool progress, GError **error)
 {
     const BuildOptions *options = run->options;
     Services *services = &run->services;
@@ -174,13 +201,13 @@ static bool conclude(Run *run, int progress, GError **error)
     remote_close(g_steal_pointer(&services->remote),
                  os_interrupted() ? 0 : MIN(seconds_left(options) * 0.9, UPLOAD_SECONDS));
     run->load = scheduler_load(services->scheduler);
-    run->status = report_status(run, progress > 0);
-    if (run->past_deadline && run->status == STATUS_FAILED && progress == 0) {
-        job_say(&run->job, "the deadline came before any step could be stored, so another run "
+    run->status = report_status(run, progress);
+    if (run->past_deadline && run->status == STATUS_FAILED && !progress) {
+        job_say(&run->job, "the deadline came before any compiler step had ended, so another run "
                            "would do no better; allow more time");
     }
     /* Pruning walks the whole store, which a run that added nothing need not do. */
-    if (progress > 0) {
+    if (progress) {
         store_prune(run->store, options->store_limit);
     }
     return report_write(run, error) && history_save(services->history, error) &&
@@ -202,7 +229,8 @@ static bool serve_works(Run *run, GError **error)
     run->folder = workspace_path(work);
     run->landing = workspace_path(landing);
     do_works(run);
-    int progress = server_progress(run->server);
+    follow_withdrawals(run);
+    bool progress = made_progress(run);
     server_stop(g_steal_pointer(&run->server));
     return conclude(run, progress, error);
 }

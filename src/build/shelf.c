@@ -1,4 +1,4 @@
-/* A cell's entry holds a line of JSON, {"wheel", "sha256", "verify"}, and then its inputs. The
+/* A cell's entry holds a line of JSON, {"wheel", "sha256"}, and then its inputs. The
  * wheel is an entry of its own, which is not unpacked when the output folder has it already. */
 #include "build/shelf.h"
 
@@ -118,11 +118,6 @@ bool shelf_take(Attempt *attempt)
         return false;
     }
     attempt->wheel = restore_wheel(attempt, name, &attempt->sha256);
-    if (attempt->wheel) {
-        Digest verify = verify_digest(&attempt->run->recipe->verify);
-        attempt->was_loaded = g_strcmp0(json_text(entry, "verify"), verify.hex) == 0;
-        attempt->inputs = g_strdup(inputs + 1);
-    }
     return attempt->wheel != NULL;
 }
 
@@ -130,14 +125,13 @@ bool shelf_put(const Attempt *attempt, GError **error)
 {
     const Run *run = attempt->run;
 
-    if (!attempt->inputs || attempt->was_loaded) {
+    if (!attempt->inputs) {
         return true;
     }
     Digest key = cell_key(attempt);
     Digest wheel = wheel_key(&attempt->sha256);
-    Digest verify = verify_digest(&run->recipe->verify);
-    g_autoptr(json_t) entry = json_pack("{ss ss ss}", "wheel", attempt->work->wheel, "sha256",
-                                        attempt->sha256.hex, "verify", verify.hex);
+    g_autoptr(json_t) entry =
+        json_pack("{ss ss}", "wheel", attempt->work->wheel, "sha256", attempt->sha256.hex);
     g_autofree char *head = json_dumps(entry, JSON_COMPACT);
     g_autofree char *text = g_strconcat(head, "\n", attempt->inputs, NULL);
     if (!store_put(run->store, &wheel, "", (char *[]){attempt->wheel, NULL}, error) ||
@@ -147,6 +141,30 @@ bool shelf_put(const Attempt *attempt, GError **error)
     services_offer(&run->services, &wheel);
     services_offer(&run->services, &key);
     return true;
+}
+
+static Digest loaded_key(const Attempt *attempt)
+{
+    Digest verify = verify_digest(&attempt->run->recipe->verify);
+    g_autofree char *name = g_strjoin(" ", "loaded " STORE_FORMAT, attempt->sha256.hex,
+                                      attempt->environment->digest.hex, verify.hex, NULL);
+
+    return digest_of_text(name);
+}
+
+bool shelf_has_loaded(const Attempt *attempt)
+{
+    Digest key = loaded_key(attempt);
+    g_autofree char *mark = store_get(attempt->run->store, &key, NULL);
+
+    return mark != NULL;
+}
+
+bool shelf_note_loaded(const Attempt *attempt, GError **error)
+{
+    Digest key = loaded_key(attempt);
+
+    return store_put(attempt->run->store, &key, "", NULL, error);
 }
 
 /* What lies in the cell's own folders follows from the source and the patches. */

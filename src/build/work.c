@@ -46,7 +46,6 @@ static bool share_leaders(Attempt *attempt, bool to_its_end)
     attempt->sha256 = leader->sha256;
     /* The leader's own entry answers for it next time. */
     g_clear_pointer(&attempt->inputs, g_free);
-    attempt->was_loaded = g_str_equal(leader->origin, "store");
     attempt->work->origin = "shared";
     return true;
 }

@@ -68,11 +68,24 @@ static char *describe_work(const Work *work)
     json_object_foreach (tally->files, name, file) {
         done += !g_str_equal(json_text(file, "how"), "stopped");
     }
-    const char *stage = g_atomic_pointer_get(&work->stage);
+    const char *stage = g_atomic_pointer_get((void **)&work->stage);
     return json_object_size(tally->files) == 0
                ? g_strdup_printf("%s  %s", work->cell->id, stage)
                : g_strdup_printf("%s  %s  %zu/%zu files", work->cell->id, stage, done,
                                  json_object_size(tally->files));
+}
+
+/* For a cell that has yet to ask the scheduler for anything. A follower shares most of its work. */
+static double seconds_to_come(const Work *work)
+{
+    const Run *run = work->run;
+    Cost cost = {0};
+
+    if (!work->leader && work_state(work) <= STATE_WORKING &&
+        json_object_size(work->client.tally.files) == 0) {
+        history_forecast(run->services.history, run->recipe->name, work->cell, &cost);
+    }
+    return cost.seconds;
 }
 
 /* The last line is the whole run's. */
@@ -89,6 +102,7 @@ static GPtrArray *describe_run(Run *run)
         steps +=
             tally_total(&work->client.tally, "ran") + tally_total(&work->client.tally, "reused");
         done += work_state(work) > STATE_WORKING;
+        load.seconds_left += seconds_to_come(work) / load.budget.cores;
         if (work_state(work) == STATE_WORKING && lines->len < LIVE_CELLS) {
             g_ptr_array_add(lines, describe_work(work));
         }
@@ -97,7 +111,7 @@ static GPtrArray *describe_run(Run *run)
     g_autofree char *budget = size_format(load.budget.memory);
     g_autofree char *left = duration_format(load.seconds_left);
     g_ptr_array_add(lines, g_strdup_printf("%u/%u cells, %" G_GINT64_FORMAT
-                                           " steps done, %d running, %s of %s, ~%s queued",
+                                           " steps done, %d running, %s of %s, ~%s left",
                                            done, run->works->len, steps, load.running, used, budget,
                                            left));
     return lines;

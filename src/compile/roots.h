@@ -1,6 +1,6 @@
 /* Stable names for the folders that differ between cells and machines.
  *
- * Steps run in a private folder that holds a link for each root, so "/work/cell-3/tree/a.cu" is
+ * Steps run in a private folder that holds a link for each root, so "<cell>/source/a.cu" is
  * "source/a.cu" to every compiler, and equal work has equal arguments and equal bytes.
  * Roots are a JSON array of [name, folder]. Where a name repeats, its first folder is the real one
  * and the others are further spellings of it. */

@@ -38,6 +38,7 @@ struct Scheduler {
     Share *share;
     gint64 portion; /* of the budget, while other runs share the machine */
     gint64 used, peak, overhead;
+    int guests;
     GPtrArray *leases;
     GPtrArray *tenants; /* the open ones */
     bool one_tenant;    /* a step has needed the room of the other backends */
@@ -69,12 +70,12 @@ static bool may_open(const Scheduler *scheduler, const Demand *demand)
 static void dispatch(Scheduler *scheduler)
 {
     for (;;) {
+        bool crowded =
+            scheduler->guests > 0 || (scheduler->one_tenant && scheduler->tenants->len > 1);
         bool steps_wait = false;
         for (guint i = 0; i < scheduler->leases->len; i++) {
             Lease *lease = scheduler->leases->pdata[i];
-            lease->demand.held =
-                lease->tenant->evicted ||
-                (lease->demand.alone && scheduler->one_tenant && scheduler->tenants->len > 1);
+            lease->demand.held = lease->tenant->evicted || (lease->demand.alone && crowded);
             steps_wait |= !lease->demand.started && lease != lease->tenant->opening;
         }
         for (guint i = 0; i < scheduler->leases->len; i++) {
@@ -100,7 +101,7 @@ static void stop(Lease *lease, Cause cause)
 {
     lease->demand.stopping = true;
     lease->stopped_for = cause;
-    lease->had_company = count_running(lease->scheduler) > 1;
+    lease->had_company = count_running(lease->scheduler) > 1 || lease->scheduler->guests > 0;
     os_process_kill(lease->process);
 }
 
@@ -382,4 +383,11 @@ void scheduler_close(Scheduler *scheduler, Tenant *tenant)
     g_ptr_array_remove(scheduler->tenants, tenant);
     /* Measure again before anything is admitted into the room that the backend left. */
     g_cond_signal(&scheduler->wake);
+}
+
+void scheduler_count_guest(Scheduler *scheduler, int change)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&scheduler->mutex);
+
+    scheduler->guests += change;
 }

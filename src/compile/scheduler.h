@@ -38,6 +38,10 @@ bool scheduler_open(Scheduler *scheduler, Tenant *tenant, gint64 expected, GErro
 void scheduler_settle(Scheduler *scheduler, Tenant *tenant);
 void scheduler_close(Scheduler *scheduler, Tenant *tenant);
 
+/* Work without a lease, such as an installer, begins (+1) or ends (-1). While there is any, no step
+ * counts as having run alone. */
+void scheduler_count_guest(Scheduler *scheduler, int change);
+
 /* `rank` is the seconds of work that cannot end before this step does. */
 Lease *lease_new(Scheduler *scheduler, Tenant *tenant, Cost cost, double rank);
 /* Waits for one core and the expected memory. Fails only when the tenant's job is cancelled. */

@@ -195,6 +195,21 @@ def test_an_abi3_wheel_is_built_once(project):
     assert len(list(project.out.glob("*.whl"))) == 1
 
 
+def test_a_python_that_joins_an_abi3_wheel_later_still_loads_it(project):
+    project.use_downloads()
+    project.matrix["build"]["env"]["MINI_ABI3"] = "1"
+    project.write(
+        "csrc/picky.cpp",
+        '#include <cstdlib>\nextern "C" const char *Py_GetVersion();\n'
+        "static int picky = Py_GetVersion()[3] == '2' ? (abort(), 0) : 0;\n",
+    )
+    project.matrix["matrix"]["python"] = ["3.11"]
+    project.build()
+    project.matrix["matrix"]["python"] = ["3.11", "3.12"]
+    assert [cell["state"] for cell in project.build(status=3)["cells"]] == ["failed", "failed"]
+    assert not list(project.out.glob("*.whl"))
+
+
 def test_the_store_is_measured_moved_and_pruned(project, tmp_path):
     def cache(folder, *words):
         return json.loads(

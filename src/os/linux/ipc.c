@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -29,11 +30,23 @@ static OsChannel *channel_new(int descriptor)
     return g_memdup2(&channel, sizeof channel);
 }
 
+/* Hundreds of calls, each with a connection for every target, pass the usual 1024. */
+static void allow_many_connections(void)
+{
+    struct rlimit limit;
+
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = MAX(limit.rlim_cur, MIN(limit.rlim_max, 16384));
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 OsListener *os_listen(const char *name, GError **error)
 {
     struct sockaddr_un address;
     OsListener listener = {open_socket(name, &address)};
 
+    allow_many_connections();
     if (listener.descriptor < 0 ||
         bind(listener.descriptor, (struct sockaddr *)&address, sizeof address) != 0 ||
         listen(listener.descriptor, SOMAXCONN) != 0) {
