@@ -21,14 +21,15 @@ def variable_length() -> None:
 
 @check(kernels=KERNELS, gpus=">=8.0")
 def works_after_refusing_the_rest() -> None:
-    for dtype, dim, options in [
+    refused: list[tuple[str, int, dict[str, object]]] = [
         ("bfloat16", 64, {}),
         ("float16", 128, {}),
         ("float16", 64, {"causal": False}),
         ("float16", 64, {"dropout_p": 0.1}),
         ("float16", 64, {"softcap": 30.0}),
         ("float16", 64, {"window_size": (16, 0)}),
-    ]:
+    ]
+    for dtype, dim, options in refused:
         try:
             flash_attn.flash_attn_func(*inputs(dtype, dim), **{"causal": True, **options})
         except RuntimeError as error:

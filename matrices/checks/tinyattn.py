@@ -7,7 +7,7 @@ import torch
 from wheelmatrix_checks import check, close
 
 TOLERANCE = {"float16": 2e-3, "bfloat16": 1.5e-2}
-CASES = {"dtype": list(TOLERANCE), "causal": [False, True], "dim": [40, 128]}
+CASES: dict[str, list[object]] = {"dtype": [*TOLERANCE], "causal": [False, True], "dim": [40, 128]}
 
 
 def inputs(count: int, dtype: str, dim: int) -> list[torch.Tensor]:

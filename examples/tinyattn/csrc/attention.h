@@ -3,7 +3,8 @@
 
 #include <cuda_runtime_api.h>
 
-namespace tinyattn {
+namespace tinyattn
+{
 
 constexpr int MAX_DIM = 128;
 

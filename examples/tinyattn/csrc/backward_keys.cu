@@ -1,6 +1,7 @@
 #include "tiles.cuh"
 
-namespace tinyattn {
+namespace tinyattn
+{
 
 // Here a warp owns a key and the queries pass by, so no two warps add to one row.
 template <typename T> __global__ void attention_backward_keys(Problem p, Gradients grad)

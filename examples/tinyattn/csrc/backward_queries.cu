@@ -1,6 +1,7 @@
 #include "tiles.cuh"
 
-namespace tinyattn {
+namespace tinyattn
+{
 
 template <typename T> __global__ void row_dots(Problem p, Gradients grad)
 {

@@ -2,7 +2,8 @@
 
 #include <cfloat>
 
-namespace tinyattn {
+namespace tinyattn
+{
 
 // One pass over the keys: what was summed so far is rescaled whenever the maximum rises.
 template <typename T> __global__ void attention_forward(Problem p)

@@ -11,8 +11,10 @@
 #include <cmath>
 #include <tuple>
 
-namespace tinyattn {
-namespace {
+namespace tinyattn
+{
+namespace
+{
 
 using at::Tensor;
 

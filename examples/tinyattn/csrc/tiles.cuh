@@ -7,7 +7,8 @@
 #include <cuda_bf16.h>
 #include <cuda_fp16.h>
 
-namespace tinyattn {
+namespace tinyattn
+{
 
 constexpr int LANES = 32;
 constexpr int WARPS = 8;
