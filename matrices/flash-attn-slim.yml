@@ -9,6 +9,7 @@ patches:
   - ../patches/flash-attn/any-target.patch
   - ../patches/flash-attn/optional-features.patch
   - ../patches/flash-attn/slim.patch
+  - ../patches/flash-attn/stable-names.patch
   - {file: ../patches/flash-attn/cxx20.patch, when: {torch: ">=2.12"}}
 matrix:
   python: [3.11, 3.12]
