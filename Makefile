@@ -1,4 +1,9 @@
 BUILD ?= build
+# A cross build names another folder of src/os, and what its programs' names end in.
+PLATFORM ?= linux
+EXE ?=
+PKG_CONFIG ?= pkg-config
+SYSTEM_LIBRARIES ?= -lstdc++ -lm -pthread
 CFLAGS ?= -O2 -g
 PACKAGES := glib-2.0 jansson libcrypto libzstd libgit2 libcurl yaml-0.1 libarchive libelf liblz4 \
 	libzip libisal
@@ -7,20 +12,21 @@ WARNINGS = -Wall -Wextra $(WERROR)
 VERSION := $(shell sed -n 's/.*VERSION "\(.*\)"/\1/p' src/base/version.h)
 
 # Expanded late: on a new machine the libraries arrive only while make runs.
-package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
+package_flags = $(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags $(PACKAGES)))
 compile_flags = -std=c11 -D_GNU_SOURCE -Isrc $(package_flags)
-libraries = -Wl,--as-needed $(shell pkg-config --libs $(PACKAGES)) -lstdc++ -lm -pthread
+libraries = -Wl,--as-needed $(shell $(PKG_CONFIG) --libs $(PACKAGES)) $(SYSTEM_LIBRARIES)
 
 MAINS := src/cli/main.c src/shim/main.c
-SOURCES := $(filter-out $(MAINS),$(wildcard src/*/*.c)) $(wildcard src/os/linux/*.c)
+SOURCES := $(filter-out $(MAINS),$(wildcard src/*/*.c)) $(wildcard src/os/$(PLATFORM)/*.c)
 ASSETS := $(sort $(shell find src -type f ! -name '*.[ch]' ! -name '*.pyc'))
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
-PROGRAMS := $(BUILD)/wheelmatrix $(BUILD)/wheelmatrix-shim
-UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+PROGRAMS := $(BUILD)/wheelmatrix$(EXE) $(BUILD)/wheelmatrix-shim$(EXE)
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%$(EXE),$(wildcard tests/unit/test_*.c))
 
-.PHONY: all unit-tests test demo dist clean
+.PHONY: all programs unit-tests test demo dist clean
 .DELETE_ON_ERROR:
-all: $(PROGRAMS)
+all: programs
+programs: $(PROGRAMS)
 unit-tests: $(UNIT_TESTS)
 
 include scripts/setup.mk
@@ -50,13 +56,13 @@ $(BUILD)/libwheelmatrix.a: $(OBJECTS)
 	@rm -f $@
 	@$(AR) qcs $@ $^
 
-$(BUILD)/wheelmatrix: $(BUILD)/src/cli/main.o $(BUILD)/libwheelmatrix.a
+$(BUILD)/wheelmatrix$(EXE): $(BUILD)/src/cli/main.o $(BUILD)/libwheelmatrix.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
 
-$(BUILD)/wheelmatrix-shim: $(BUILD)/src/shim/main.o $(BUILD)/libwheelmatrix.a
+$(BUILD)/wheelmatrix-shim$(EXE): $(BUILD)/src/shim/main.o $(BUILD)/libwheelmatrix.a
 	@$(CC) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
 
-$(BUILD)/tests/unit/%: tests/unit/%.c $(BUILD)/libwheelmatrix.a
+$(BUILD)/tests/unit/%$(EXE): tests/unit/%.c $(BUILD)/libwheelmatrix.a
 	@mkdir -p $(@D)
 	@$(CC) $(compile_flags) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
 

@@ -1,8 +1,8 @@
 # Small programs through which tests run one stage alone, without compiling a wheel.
-DRIVERS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/drivers/*.c))
+DRIVERS := $(patsubst %.c,$(BUILD)/%$(EXE),$(wildcard tests/drivers/*.c))
 unit-tests: $(DRIVERS)
 
-$(BUILD)/tests/drivers/%: tests/drivers/%.c $(BUILD)/libwheelmatrix.a
+$(BUILD)/tests/drivers/%$(EXE): tests/drivers/%.c $(BUILD)/libwheelmatrix.a
 	@mkdir -p $(@D)
 	@$(CC) $(compile_flags) $(WARNINGS) $(CFLAGS) $(LDFLAGS) $^ $(libraries) -o $@
 
