@@ -22,6 +22,7 @@ Compilers *compilers_provide(const ToolchainOptions *options, const Recipe *reci
     compilers->version = g_steal_pointer(&toolkit->version);
     /* A provided gcc has its libraries in its own specs, which links by nvcc read too. */
     compilers->link_flags = g_new0(char *, 1);
+    compilers->variables = g_new0(char *, 1);
     return host_provide(supply, recipe, cell, compilers, error) ? g_steal_pointer(&compilers)
                                                                 : NULL;
 }
@@ -36,5 +37,6 @@ void compilers_free(Compilers *compilers)
     g_free(compilers->host_version);
     g_free(compilers->host_home);
     g_strfreev(compilers->link_flags);
+    g_strfreev(compilers->variables);
     g_free(compilers);
 }

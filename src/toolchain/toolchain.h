@@ -43,13 +43,15 @@ void environment_free(Environment *environment);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Environment, environment_free)
 
 typedef struct {
-    char *home;    /* with bin/nvcc, include/ and lib64/ or lib/, as torch expects */
+    char *home;    /* with bin/nvcc, include/ and lib64/, lib/ or lib/x64/, as torch expects */
     char *nvcc;    /* the real program */
     char *version; /* 13.0.88 */
     char *cc, *cxx;
-    char *host_version; /* "gcc 12.2.0" */
+    char *host_version; /* "gcc 12.2.0", "msvc 19.44.35207" */
     char *host_home;    /* the folder of a host compiler that we provided, or NULL */
     GStrv link_flags;   /* to add to every link of a shared library */
+    /* NAME=value, each to replace the build's own; PATH is whole. Empty but for Visual Studio. */
+    GStrv variables;
 } Compilers;
 
 /* Also holds the cell's targets against what this nvcc really offers. */
