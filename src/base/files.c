@@ -47,7 +47,7 @@ bool file_write(const char *path, const void *data, gssize size, GError **error)
            g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_CONSISTENT, 0666, error);
 }
 
-bool file_copy(const char *from, const char *to, GError **error)
+static bool copy_contents(const char *from, const char *to, const Job *job, GError **error)
 {
     g_autoptr(FILE) in = file_open(from, "rb", error);
     g_autoptr(FILE) out = in ? file_open(to, "wb", error) : NULL;
@@ -59,6 +59,9 @@ bool file_copy(const char *from, const char *to, GError **error)
         return false;
     }
     while ((size = fread(buffer, 1, sizeof buffer, in)) > 0) {
+        if (job && !job_continues(job, error)) {
+            return false;
+        }
         if (fwrite(buffer, 1, size, out) != size) {
             return fail_errno(error, "write", to);
         }
@@ -70,6 +73,11 @@ bool file_copy(const char *from, const char *to, GError **error)
         return fail_errno(error, "change the mode of", to);
     }
     return file_close(&out, to, error);
+}
+
+bool file_copy(const char *from, const char *to, GError **error)
+{
+    return copy_contents(from, to, NULL, error);
 }
 
 bool file_rename(const char *from, const char *to, GError **error)
@@ -125,24 +133,32 @@ GStrv folder_list(const char *path)
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
-bool folder_copy(const char *from, const char *to, GError **error)
+bool path_copy(const char *from, const char *to, const Job *job, GError **error)
 {
     g_autofree char *target = g_file_read_link(from, NULL);
 
+    if (job && !job_continues(job, error)) {
+        return false;
+    }
     if (target) {
         return os_link(target, to, error);
     }
     if (!g_file_test(from, G_FILE_TEST_IS_DIR)) {
-        return file_copy(from, to, error);
+        return copy_contents(from, to, job, error);
     }
     g_auto(GStrv) names = folder_list(from);
     bool ok = folder_make(to, error);
     for (char **name = names; ok && *name; name++) {
         g_autofree char *child_from = g_build_filename(from, *name, NULL);
         g_autofree char *child_to = g_build_filename(to, *name, NULL);
-        ok = folder_copy(child_from, child_to, error);
+        ok = path_copy(child_from, child_to, job, error);
     }
     return ok;
+}
+
+bool folder_copy(const char *from, const char *to, GError **error)
+{
+    return path_copy(from, to, NULL, error);
 }
 
 void path_remove(const char *path)
@@ -158,16 +174,6 @@ void path_remove(const char *path)
         path_remove(child);
     }
     g_rmdir(path);
-}
-
-const char *path_below(const char *path, const char *folder)
-{
-    size_t length = strlen(folder);
-
-    if (strncmp(path, folder, length) != 0 || (path[length] && !G_IS_DIR_SEPARATOR(path[length]))) {
-        return NULL;
-    }
-    return path + length + (path[length] != '\0');
 }
 
 void scratch_free(Scratch *path)

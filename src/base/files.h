@@ -1,7 +1,8 @@
 /* Files and folders. Whatever writes a file makes its parent folders first. */
 #pragma once
 
-#include "base/error.h"
+#include "base/job.h"
+#include "base/path.h"
 
 #include <glib/gstdio.h>
 #include <stdio.h>
@@ -30,12 +31,13 @@ bool folder_make_parent(const char *path, GError **error);
 char *folder_make_unique(const char *parent, const char *prefix, GError **error);
 /* The sorted names in a folder; empty when it cannot be read. */
 GStrv folder_list(const char *path);
-/* Copies a tree. Links are copied as links. */
+/* Copies a file as file_copy does, or a tree, with links as links. Stops soon after the job does.
+ */
+bool path_copy(const char *from, const char *to, const Job *job, GError **error);
+/* path_copy without a job. */
 bool folder_copy(const char *from, const char *to, GError **error);
 /* Removes a file or a tree as far as it can, never following links. */
 void path_remove(const char *path);
-/* What follows "<folder>/" in the path, "" for the folder itself, or NULL. Compares text only. */
-const char *path_below(const char *path, const char *folder);
 
 /* A path that is removed when its variable leaves scope. */
 typedef char Scratch;

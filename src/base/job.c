@@ -78,7 +78,8 @@ static bool wait_for(const Job *job, const Command *command, OsProcess *process,
     return job_continues(job, error);
 }
 
-bool job_run(const Job *job, const Command *command, char **output, GError **error)
+static bool run(const Job *job, const Command *command, bool list_environment, char **output,
+                GError **error)
 {
     g_autoptr(FILE) log = job->log ? file_open(job->log, "a+b", error) : os_temporary_file(error);
     g_autoptr(FILE) captured = log && output ? os_temporary_file(error) : NULL;
@@ -94,7 +95,8 @@ bool job_run(const Job *job, const Command *command, char **output, GError **err
                      .environment = command->environment,
                      .output = captured ? captured : log,
                      .errors = log,
-                     .contained = true};
+                     .contained = true,
+                     .list_environment = list_environment};
     g_autoptr(OsProcess) process = os_process_start(&spawn, error);
     if (!process || !wait_for(job, command, process, &end, error)) {
         return false;
@@ -109,6 +111,19 @@ bool job_run(const Job *job, const Command *command, char **output, GError **err
         *output = file_read_stream(captured);
     }
     return true;
+}
+
+bool job_run(const Job *job, const Command *command, char **output, GError **error)
+{
+    return run(job, command, false, output, error);
+}
+
+GStrv job_run_batch(const Job *job, const Command *command, GError **error)
+{
+    g_autofree char *output = NULL;
+
+    return run(job, command, true, &output, error) ? g_strsplit(g_strchomp(output), "\n", -1)
+                                                   : NULL;
 }
 
 OsLock *job_lock(const Job *job, const char *path, GError **error)

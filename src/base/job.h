@@ -30,6 +30,8 @@ typedef struct {
  * Its standard output goes to *output where that is given, and the rest to the log.
  * The error for a failed command quotes the last lines that it wrote. */
 bool job_run(const Job *job, const Command *command, char **output, GError **error);
+/* Runs a Windows batch file, such as vcvarsall.bat, and returns the environment that it leaves. */
+GStrv job_run_batch(const Job *job, const Command *command, GError **error);
 
 /* Takes an exclusive lock between threads and processes, waiting while the job continues. */
 typedef struct OsLock OsLock;

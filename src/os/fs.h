@@ -10,11 +10,16 @@ FILE *os_fopen(const char *path, const char *mode);
 /* A read-write file without a name. */
 FILE *os_temporary_file(GError **error);
 
-/* Makes `path` lead to `target`. */
+/* Makes `path` lead to `target`, which may be relative to the link's folder. Windows has no
+ * symbolic links for everyone, so there the target must exist, and a file becomes a hard link or a
+ * copy, and a folder a junction or a tree of such files. What is added to the target later may not
+ * show through, and os_real_path may not lead back to it. */
 bool os_link(const char *target, const char *path, GError **error);
+/* A symbolic link or a junction: what a walk of a tree must not enter. */
+bool os_is_link(const char *path);
 /* The absolute path with every link resolved, or NULL when it does not exist. */
 char *os_real_path(const char *path);
-/* One path that leads every process to its own current folder. */
+/* One path that leads every process to its own current folder. NULL on Windows. */
 const char *os_current_folder_alias(void);
 /* Free bytes on the file system that holds, or would hold, the path. */
 gint64 os_free_disk(const char *path);

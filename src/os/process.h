@@ -5,6 +5,8 @@
 
 #include <stdio.h>
 
+/* On Windows, argv[0] may be the path of a .bat or .cmd file. Its arguments stay text: one that
+ * cmd.exe would interpret even between quotes is refused. */
 typedef struct {
     const char *const *argv; /* a bare argv[0] is sought on the child's PATH */
     const char *folder;      /* NULL: ours */
@@ -13,6 +15,9 @@ typedef struct {
     bool inherit_input;
     /* All that the child starts ends when it does, or when we do, even by kill -9. */
     bool contained;
+    /* For a batch file: `output` gets the variables that it leaves, a NAME=value on each line, and
+     * `errors` all that it prints. */
+    bool list_environment;
 } OsSpawn;
 
 typedef enum {
@@ -44,11 +49,16 @@ void os_process_kill(int id);
 /* Becomes the command. Returns only on failure. */
 void os_process_replace(const char *const *argv, GError **error);
 
-/* Every main calls this first: a contained child starts life as a copy of the program. */
-void os_process_init(int argc, char **argv);
+/* Every main calls this first: a contained child starts life as a copy of the program. Returns the
+ * arguments in UTF-8, never to be freed, and sets up the locale and the standard streams to pass
+ * UTF-8 and "\n" unchanged. */
+char **os_process_init(int argc, char **argv);
 /* From here on, Ctrl-C and a request to terminate only set os_interrupted(). */
 void os_catch_interrupts(void);
 bool os_interrupted(void);
 
-/* The path of a file that is installed beside this program, or NULL. */
+/* The absolute path of a program, or NULL. A bare name is sought in `search`, a value of PATH
+ * (NULL: ours), and nowhere else. Names may leave out os_program_suffix(), here and below. */
+char *os_program_find(const char *name, const char *search);
+/* The path of a program that is installed beside this one, or NULL. */
 char *os_program_beside(const char *name);

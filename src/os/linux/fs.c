@@ -37,6 +37,11 @@ bool os_link(const char *target, const char *path, GError **error)
     return symlink(target, path) == 0 || fail_errno(error, "create the link", path);
 }
 
+bool os_is_link(const char *path)
+{
+    return g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+}
+
 char *os_real_path(const char *path)
 {
     return realpath(path, NULL);

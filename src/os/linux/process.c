@@ -3,6 +3,7 @@
 #include "os/tree.h"
 
 #include <errno.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -185,12 +186,15 @@ static int guard(char **argv)
     return code < 0 ? 128 + SIGTERM : code;
 }
 
-void os_process_init(int argc, char **argv)
+char **os_process_init(int argc, char **argv)
 {
     if (argc > 1 && g_str_equal(argv[0], GUARD_NAME)) {
         _exit(guard(argv + 1));
     }
     signal(SIGPIPE, SIG_IGN);
+    /* GLib and libarchive take their idea of file names from the locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    return argv;
 }
 
 static void note_interrupt(G_GNUC_UNUSED int number)
@@ -211,11 +215,34 @@ bool os_interrupted(void)
     return interrupted;
 }
 
+static char *program_in(const char *folder, const char *name)
+{
+    g_autofree char *joined = g_build_filename(folder, name, NULL);
+
+    if (!g_file_test(joined, G_FILE_TEST_IS_REGULAR) || access(joined, X_OK) != 0) {
+        return NULL;
+    }
+    return g_canonicalize_filename(joined, NULL);
+}
+
+char *os_program_find(const char *name, const char *search)
+{
+    g_auto(GStrv) folders = g_strsplit(search ?: g_getenv("PATH") ?: "", ":", -1);
+    char *found = NULL;
+
+    if (strchr(name, '/')) {
+        return program_in("", name);
+    }
+    for (char **folder = folders; !found && *folder; folder++) {
+        found = program_in(*folder, name);
+    }
+    return found;
+}
+
 char *os_program_beside(const char *name)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : ".");
-    g_autofree char *path = g_build_filename(folder, name, NULL);
 
-    return g_file_test(path, G_FILE_TEST_IS_EXECUTABLE) ? g_steal_pointer(&path) : NULL;
+    return program_in(folder, name);
 }

@@ -1,5 +1,7 @@
 #include "os/traits.h"
 
+#include <glib.h>
+
 bool os_is_windows(void)
 {
     return false;
@@ -8,4 +10,14 @@ bool os_is_windows(void)
 const char *os_program_suffix(void)
 {
     return "";
+}
+
+const char *os_cache_folder(void)
+{
+    return g_get_user_cache_dir();
+}
+
+bool os_same_variable(const char *a, const char *b)
+{
+    return g_str_equal(a, b);
 }
