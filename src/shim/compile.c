@@ -1,5 +1,7 @@
 #include "shim/compile.h"
 
+#include "shim/depfile.h"
+#include "shim/dryrun.h"
 #include "shim/recall.h"
 #include "shim/room.h"
 #include "shim/whole.h"
@@ -45,7 +47,7 @@ static Steps *ask_nvcc(const Talk *talk, const char *room, Outcome *outcome, cha
             g_string_append_printf(outcome->printed, "%s\n", *line);
         }
     }
-    return outcome->code == 0 ? steps_of_dry_run(talk->setup, call, text, obstacle) : NULL;
+    return outcome->code == 0 ? dry_run_steps(talk->setup, call, text, obstacle) : NULL;
 }
 
 static const char *run_whole(const Talk *talk, const char *obstacle, Outcome *outcome)
@@ -110,7 +112,7 @@ const char *compile_call(const Talk *talk, Outcome *outcome, GError **error)
     if (!how || !call->depfile || outcome->inputs->len == 0) {
         return how;
     }
-    g_autofree char *rule = depfile_format(&talk->setup->files, outcome->inputs->str,
-                                           call->depfile_target, call->phony);
+    g_autoptr(GPtrArray) read = inputs_files_read(&talk->setup->files, outcome->inputs->str);
+    g_autofree char *rule = depfile_format(call->depfile_target, read, call->phony);
     return file_write(call->depfile, rule, -1, error) ? how : NULL;
 }

@@ -1,7 +1,8 @@
 #include "shim/runner.h"
 
-#include "compile/cause.h"
 #include "compile/roots.h"
+#include "shim/depfile.h"
+#include "shim/headers.h"
 #include "shim/room.h"
 #include "store/store.h"
 
@@ -150,8 +151,8 @@ static bool note_reading(Task *task, GError **error)
         runner->outcome->untracked =
             !runner->search && !search
                 ? true
-                : !inputs_collect(runner->outcome->inputs, &runner->setup->files,
-                                  runner->search ? runner->search : search, runner->read);
+                : !headers_collect(runner->outcome->inputs, &runner->setup->files,
+                                   runner->search ? runner->search : search, runner->read);
     } else if (!runner->search) {
         runner->search = g_steal_pointer(&search);
     }

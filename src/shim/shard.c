@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "compile/roots.h"
+#include "shim/depfile.h"
 
 /* Files are dealt out in turn within their folder. Every shard sees the same pinned source, so all
  * agree, and shares are more even than a hash would make them. */
@@ -40,8 +41,9 @@ bool shard_leaves(const Setup *setup, const Call *call)
 
 bool shard_write_placeholder(const Call *call, GError **error)
 {
+    g_autoptr(GPtrArray) none = words_new();
     g_autofree char *rule =
-        call->depfile ? depfile_format(NULL, "", call->depfile_target, false) : NULL;
+        call->depfile ? depfile_format(call->depfile_target, none, false) : NULL;
 
     return file_write(call->output, "", 0, error) &&
            (!rule || file_write(call->depfile, rule, -1, error));

@@ -20,15 +20,20 @@ typedef struct {
     char *module_id_file; /* for the caller to write, or NULL */
 } Steps;
 
-/* A preprocess step writes its first output, and a depfile of that name with ".d" added. Its
- * second output is for the caller to write: the digests of the files that it read. */
+Steps *steps_new(void);
+/* The steps of a call to the host compiler. */
 Steps *steps_of_host(const Call *call);
-/* From what `nvcc --dryrun --keep` printed. NULL, with *obstacle, unless all of it is understood.
- */
-Steps *steps_of_dry_run(const Setup *setup, const Call *call, const char *text, char **obstacle);
+/* Takes the step, which has an -o. */
+void steps_add_host_compile(Steps *steps, Step *compile);
 void steps_free(Steps *steps);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Steps, steps_free)
 
+Step *step_new(const char *tool, bool host);
+/* Where the option's value stands, or NULL. */
+char **step_value_of(const Step *step, const char *option);
+/* Has a preprocess step write, beside its -o, a depfile of that name with ".d" added. Its second
+ * output is for the caller to write: the digests of the files that it read. */
+void step_ask_what_is_read(Step *step);
 bool step_preprocesses(const Step *step);
 /* Whether `later` reads something that `earlier` writes. */
 bool step_needs(const Step *later, const Step *earlier);

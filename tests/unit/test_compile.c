@@ -3,7 +3,6 @@
 #include "base/words.h"
 #include "compile/cause.h"
 #include "compile/history.h"
-#include "compile/inputs.h"
 #include "compile/policy.h"
 #include "compile/roots.h"
 #include "compile/share.h"
@@ -200,14 +199,6 @@ static void test_roots(void)
     }
 }
 
-static void test_depfile(void)
-{
-    g_autoptr(GPtrArray) paths = depfile_parse("o: a.cu b\\ c.h \\\n d$$\\#.h\nb.h:\n");
-    g_autofree char *joined = words_join(paths, "|");
-
-    g_assert_cmpstr(joined, ==, "a.cu|b c.h|d$#.h");
-}
-
 static void test_units(void)
 {
     gint64 bytes;
@@ -230,7 +221,6 @@ int main(int argc, char **argv)
     g_test_add_func("/compile/two-runs", test_two_runs_see_each_other);
     g_test_add_func("/compile/history", test_history);
     g_test_add_func("/compile/roots", test_roots);
-    g_test_add_func("/compile/depfile", test_depfile);
     g_test_add_func("/compile/units", test_units);
     return g_test_run();
 }

@@ -1,5 +1,6 @@
 #include "compile/roots.h"
-#include "shim/steps.h"
+#include "shim/depfile.h"
+#include "shim/dryrun.h"
 #include "shim/targets.h"
 
 static Setup make_setup(json_t *roots)
@@ -90,7 +91,7 @@ static void test_dry_run(void)
     Setup setup = make_setup(roots);
     g_autoptr(Call) call = parse(&setup, "nvcc -c /tree/a.cu");
     g_autofree char *text = g_strconcat(head, tail, NULL);
-    g_autoptr(Steps) steps = steps_of_dry_run(&setup, call, text, NULL);
+    g_autoptr(Steps) steps = dry_run_steps(&setup, call, text, NULL);
     const Step *cicc = steps->list->pdata[1];
     g_autofree char *line = words_join(cicc->argv, " ");
 
@@ -102,8 +103,37 @@ static void test_dry_run(void)
     for (size_t i = 0; i < G_N_ELEMENTS(strange); i++) {
         g_autofree char *other = g_strconcat(head, strange[i], tail, NULL);
         g_autofree char *obstacle = NULL;
-        g_assert_null(steps_of_dry_run(&setup, call, other, &obstacle));
+        g_assert_null(dry_run_steps(&setup, call, other, &obstacle));
         g_assert_nonnull(obstacle);
+    }
+}
+
+static void test_depfile(void)
+{
+    g_autoptr(GPtrArray) paths = depfile_parse("o: a.cu b\\ c.h \\\n d$$\\#.h\nb.h:\n");
+    g_autofree char *joined = words_join(paths, "|");
+
+    g_assert_cmpstr(joined, ==, "a.cu|b c.h|d$#.h");
+}
+
+/* Whatever paths we write into a depfile, we read back. */
+static void test_depfile_round_trip(void)
+{
+    static const char letters[] = "ab./ #$:-";
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int round = 0; round < 2000; round++) {
+        g_autoptr(GPtrArray) paths = words_new();
+        for (int count = g_rand_int_range(random, 0, 5); count > 0; count--) {
+            char path[9] = "";
+            for (int at = g_rand_int_range(random, 0, 8); at >= 0; at--) {
+                path[at] = letters[g_rand_int_range(random, 0, sizeof letters - 1)];
+            }
+            words_add(paths, path);
+        }
+        g_autofree char *rule = depfile_format("object", paths, round % 2);
+        g_autoptr(GPtrArray) read = depfile_parse(rule);
+        g_assert_cmpstrv(words_vector(read), words_vector(paths));
     }
 }
 
@@ -115,5 +145,7 @@ int main(int argc, char **argv)
     g_test_add_func("/shim/calls", test_calls);
     g_test_add_func("/shim/targets", test_targets);
     g_test_add_func("/shim/dry-run", test_dry_run);
+    g_test_add_func("/shim/depfile", test_depfile);
+    g_test_add_func("/shim/depfile-round-trip", test_depfile_round_trip);
     return g_test_run();
 }

@@ -1,0 +1,7 @@
+/* Reads the steps that `nvcc --dryrun --keep` prints. */
+#pragma once
+
+#include "shim/steps.h"
+
+/* NULL, with *obstacle, unless all of the text is understood. */
+Steps *dry_run_steps(const Setup *setup, const Call *call, const char *text, char **obstacle);
