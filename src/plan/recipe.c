@@ -283,7 +283,7 @@ Recipe *recipe_load(const char *path, GError **error)
     const Node *root = document->root;
     bool ok =
         check_sections(root, error) &&
-        node_read_matching(node_get(root, "name"), "[A-Za-z0-9][\\w.-]{0,99}",
+        node_read_matching(node_get(root, "name"), "[A-Za-z0-9][A-Za-z0-9_.-]{0,99}",
                            "a name of ASCII letters, digits, -, _ and .", &recipe->name, error) &&
         source_spec_read(node_get(root, "source"), &recipe->source, error) &&
         read_matrix(root, recipe, error) &&
