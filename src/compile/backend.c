@@ -3,7 +3,10 @@
 #include "base/asset.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "compile/briefing.h"
 #include "compile/overlay.h"
+#include "compile/protocol.h"
+#include "compile/variables.h"
 
 enum {
     MOST_CALLS = 200
@@ -14,13 +17,15 @@ static bool run_script(const Site *site, const Job *job, const char *const *argu
 {
     g_autofree char *script = site_path(site, "backend.py");
     g_autofree char *project = site_project(site);
+    g_autofree char *temporary = site_path(site, "tmp");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     g_strv_builder_add_many(builder, site->environment->python, "-B", "-s", script, NULL);
     g_strv_builder_addv(builder, (const char **)arguments);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     Command command = {(const char *const *)argv, project, environment, 0};
-    return file_write(script, asset_text("compile/backend.py"), -1, error) &&
+    return folder_make(temporary, error) &&
+           file_write(script, asset_text("compile/backend.py"), -1, error) &&
            job_run(job, &command, output, error);
 }
 
@@ -29,7 +34,7 @@ GStrv backend_needs(const Site *site, const Job *job, GError **error)
     g_autofree char *project = site_project(site);
     g_autofree char *modern = g_build_filename(project, "pyproject.toml", NULL);
     g_autofree char *legacy = g_build_filename(project, "setup.py", NULL);
-    g_auto(GStrv) variables = site_variables(site->recipe, site->cell, site->commit);
+    g_auto(GStrv) variables = variables_for_backend(site);
     g_autofree char *output = NULL;
 
     if (file_size(modern) < 0 && file_size(legacy) < 0) {
@@ -63,12 +68,14 @@ char *backend_build(const Site *site, Server *server, Client *client, Budget bud
 {
     /* Enough that the scheduler sees every file, as long as waiting shims stay a small part. */
     gint64 calls = CLAMP(budget.memory / (128 * MIB), budget.cores + 2, MOST_CALLS);
-    Connection connection = {server_address(server), server_admit(server, client), (int)calls};
+    Connection connection = {server_address(server), server_admit(server, client)};
     g_autofree char *dist = site_path(site, "dist");
     g_autofree char *targets = g_strjoinv(";", site->cell->arch);
-    g_auto(GStrv) environment = overlay_make(site, &connection, error);
+    g_auto(GStrv) environment = variables_for_build(site, (int)calls);
+    g_autoptr(json_t) briefing = briefing_of(site, &connection);
     g_autoptr(GError) problem = NULL;
-    bool ok = environment && folder_make(dist, error);
+    bool ok = overlay_make(site, error) && folder_make(dist, error) &&
+              json_write(g_environ_getenv(environment, SHIM_SETUP_VARIABLE), briefing, error);
 
     if (ok) {
         run_script(site, client->tenant.job, ARGV("build", dist, targets), environment, NULL,

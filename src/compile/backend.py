@@ -13,8 +13,10 @@ import importlib.machinery
 import importlib.metadata
 import json
 import os
+import subprocess
 import sys
 import sysconfig
+import tempfile
 from types import ModuleType
 from typing import Any, Sequence
 
@@ -22,6 +24,8 @@ LEGACY_BACKEND = "setuptools.build_meta:__legacy__"
 # setuptools would pass on whatever flags this Python happened to be compiled with, and then no two
 # Pythons could share a host object. These are CPython's own defaults, less debug information.
 HOST_FLAGS = "-fno-strict-overflow -Wsign-compare -DNDEBUG -O3 -Wall"
+# Windows starts no command of more than 32,767 characters, and the shim adds a few.
+LONGEST_COMMAND = 30000
 
 
 def build_system() -> dict[str, Any]:
@@ -118,6 +122,37 @@ class WidenOnImport(importlib.abc.MetaPathFinder):
         return spec
 
 
+def through_file(command: Any) -> Any:
+    """Moves the arguments of a compiler or linker into a response file, if they are too many."""
+    if not isinstance(command, (list, tuple)):
+        return command
+    program, *arguments = map(os.fsdecode, command)
+    name = os.path.splitext(os.path.basename(program))[0].lower()
+    microsoft = name in ("link", "lib", "cl", "lld-link")
+    if len(subprocess.list2cmdline(arguments)) < LONGEST_COMMAND or not (
+        microsoft or name in ("nvcc", "gcc", "g++", "cc", "c++", "ar")
+    ):
+        return command
+    if microsoft or name == "nvcc":
+        lines = [subprocess.list2cmdline([argument]) for argument in arguments]
+    else:
+        lines = ['"' + word.replace("\\", "\\\\").replace('"', '\\"') + '"' for word in arguments]
+    handle, path = tempfile.mkstemp(".rsp")
+    with open(handle, "w", encoding="utf-16" if microsoft else "utf-8") as file:
+        file.write("\n".join(lines))
+    return [program, "--options-file", path] if name == "nvcc" else [program, "@" + path]
+
+
+def shorten_commands() -> None:
+    """setuptools names every object on the linker's command line."""
+    start: Any = subprocess.Popen.__init__
+
+    def start_shortened(self: Any, args: Any, *more: Any, **options: Any) -> None:
+        start(self, through_file(args), *more, **options)
+
+    subprocess.Popen.__init__ = start_shortened  # type: ignore[method-assign]
+
+
 def main() -> None:
     command, arguments = sys.argv[1], sys.argv[2:]
     del sys.path[0]
@@ -126,6 +161,8 @@ def main() -> None:
         return
     sysconfig.get_config_vars()["CFLAGS"] = HOST_FLAGS
     sys.meta_path.insert(0, WidenOnImport(arguments[1]))
+    if os.name == "nt":
+        shorten_commands()
     load_backend(build_system()).build_wheel(arguments[0])
 
 

@@ -16,17 +16,20 @@ Cause cause_of(const OsExit *end, const char *output, gint64 free_disk)
     if (end->code == 0) {
         return CAUSE_NONE;
     }
-    if (free_disk < MIB || says(output, "no space left on device|disk quota exceeded")) {
+    if (free_disk < MIB || says(output, "no space left on device|disk quota exceeded|"
+                                        "not enough space on the disk|error LNK1180")) {
         return CAUSE_DISK;
     }
     if (end->ending == OS_KILLED ||
         says(output, "killed signal|signal 9\\b|^killed$|out of memory(?!\")|memory exhausted|"
                      "cannot allocate memory|instance of 'std::bad_alloc|"
-                     "memory allocation failure|failed to map segment")) {
+                     "memory allocation failure|failed to map segment|"
+                     "error (C1002|C1060|C1076|LNK1102)|paging file is too small")) {
         return CAUSE_MEMORY;
     }
     if (end->ending == OS_CRASHED ||
-        says(output, "internal (compiler )?error|segmentation fault|died due to signal")) {
+        says(output, "internal (compiler )?error|segmentation fault|died due to signal|"
+                     "died with status 0xC0")) {
         return CAUSE_CRASH;
     }
     return CAUSE_SOURCE;

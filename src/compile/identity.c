@@ -2,6 +2,8 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "os/process.h"
+#include "os/traits.h"
 
 /* A program that is absent counts too: clang has no cc1plus. */
 static void add_file(Hasher *hasher, const Prints *prints, const char *path)
@@ -24,7 +26,7 @@ static bool add_host_part(Hasher *hasher, const Prints *prints, const char *driv
     }
     g_strchomp(answer);
     g_autofree char *path =
-        g_path_is_absolute(answer) ? g_strdup(answer) : g_find_program_in_path(answer);
+        g_path_is_absolute(answer) ? g_strdup(answer) : os_program_find(answer, NULL);
     add_file(hasher, prints, path);
     return true;
 }
@@ -94,9 +96,30 @@ static bool cuda_identity(const Compilers *compilers, const Prints *prints, cons
     return true;
 }
 
+/* No step is stored there, so these only tell one whole wheel from another. */
+static Identity windows_identity(const Compilers *compilers, const Prints *prints)
+{
+    g_autoptr(Hasher) cuda = hasher_new();
+    g_autoptr(Hasher) host = hasher_new();
+    const char *headers = g_environ_getenv(compilers->variables, "INCLUDE");
+
+    add_file(cuda, prints, compilers->nvcc);
+    hasher_add_text(cuda, compilers->version);
+    add_file(host, prints, compilers->cc);
+    add_file(host, prints, compilers->cxx);
+    hasher_add_text(host, compilers->host_version);
+    /* These folders are named by the versions of the toolset and the SDK. */
+    hasher_add_text(host, headers ? headers : "");
+    return (Identity){hasher_finish(cuda), hasher_finish(host)};
+}
+
 bool identity_of(const Compilers *compilers, const Prints *prints, const char *scratch,
                  Identity *identity, GError **error)
 {
+    if (os_is_windows()) {
+        *identity = windows_identity(compilers, prints);
+        return true;
+    }
     return host_identity(compilers, prints, &identity->host, error) &&
            cuda_identity(compilers, prints, scratch, &identity->cuda, error);
 }

@@ -1,13 +1,9 @@
-/* A toolkit whose compilers are the shim, and the environment that leads a build to it. */
+/* A toolkit that looks like the real one, with the shim in place of every compiler. */
 #pragma once
 
 #include "compile/site.h"
 
-typedef struct {
-    const char *address; /* of the server */
-    int client;
-    int jobs; /* how many calls the build tool may have open */
-} Connection;
-
-/* Lays out the overlay in the site's folder, and returns the build's whole environment. */
-GStrv overlay_make(const Site *site, const Connection *connection, GError **error);
+/* Lays out "cuda" in the site's folder. */
+bool overlay_make(const Site *site, GError **error);
+/* Whether the host compiler goes by the name cl, and not by gcc's. */
+bool overlay_is_for_msvc(const Compilers *compilers);

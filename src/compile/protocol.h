@@ -21,6 +21,7 @@
 #include "base/json.h"
 #include "os/ipc.h"
 
+#define SHIM_PROGRAM "wheelmatrix-shim"
 /* Names the file that tells a shim about its cell. */
 #define SHIM_SETUP_VARIABLE "WHEELMATRIX_SHIM"
 /* Set for a compiler that already runs under a lease, so that its children take no second one. */

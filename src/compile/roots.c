@@ -33,7 +33,7 @@ char *roots_stable(const json_t *roots, const char *path)
             rest = below;
         }
     }
-    return name ? g_build_filename(name, rest, NULL) : g_strdup(path);
+    return name ? g_build_path("/", name, rest, NULL) : g_strdup(path);
 }
 
 char *roots_resolve(const json_t *roots, const char *stable)

@@ -26,7 +26,7 @@ Share *share_join(void)
 void share_leave(Share *share)
 {
     g_clear_pointer(&share->lock, os_lock_free);
-    g_remove(share->path);
+    path_remove(share->path);
     g_free(share->path);
     g_free(share->folder);
     g_free(share);
@@ -49,7 +49,9 @@ gint64 share_update(Share *share, gint64 used, int *runs)
         if (g_str_equal(path, share->path)) {
             os_write_at(file, &used, sizeof used, 0);
         } else if (unheld) {
-            g_remove(path);
+            g_clear_pointer(&file, fclose);
+            g_clear_pointer(&unheld, os_lock_free);
+            path_remove(path);
         } else {
             os_read_at(file, &theirs, sizeof theirs, 0);
             total += theirs;

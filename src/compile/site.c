@@ -1,6 +1,6 @@
 #include "compile/site.h"
 
-#include "base/text.h"
+#include "base/path.h"
 #include "compile/roots.h"
 
 char *site_path(const Site *site, const char *part)
@@ -11,6 +11,18 @@ char *site_path(const Site *site, const char *part)
 char *site_project(const Site *site)
 {
     return g_build_filename(site->folder, "source", site->recipe->source.subdirectory, NULL);
+}
+
+/* Visual Studio's headers lie in several folders. */
+static void add_host_headers(json_t *roots, const Compilers *compilers)
+{
+    const char *include = g_environ_getenv(compilers->variables, "INCLUDE");
+    g_auto(GStrv) folders = g_strsplit(include ? include : "", ";", -1);
+
+    for (int i = 0; folders[i]; i++) {
+        g_autofree char *name = g_strdup_printf("host%d", i);
+        roots_add(roots, name, *folders[i] ? path_forward(folders[i]) : NULL);
+    }
 }
 
 json_t *site_roots(const Site *site)
@@ -35,6 +47,7 @@ json_t *site_roots(const Site *site)
         roots_add(roots, "cuda", overlay);
     }
     roots_add(roots, "host", site->compilers->host_home);
+    add_host_headers(roots, site->compilers);
     return roots;
 }
 
@@ -71,46 +84,4 @@ json_t *site_only_for(const Site *site)
                                               rule_targets(rule, site->cell)));
     }
     return list;
-}
-
-GStrv site_variables(const Recipe *recipe, const Cell *cell, const char *commit)
-{
-    static const char *const passed[] = {
-        "PATH",
-        "LD_LIBRARY_PATH",
-        "LIBRARY_PATH",
-        "CPATH",
-        "C_INCLUDE_PATH",
-        "CPLUS_INCLUDE_PATH",
-        "CFLAGS",
-        "CXXFLAGS",
-        "CPPFLAGS",
-        "LDFLAGS",
-        "NVCC_PREPEND_FLAGS",
-        "NVCC_APPEND_FLAGS",
-        "SOURCE_DATE_EPOCH",
-        "SSL_CERT_FILE",
-        "SSL_CERT_DIR",
-    };
-    g_autofree char *arch_list = g_strjoinv(";", cell->arch);
-    /* The commit's own time would change every key at every commit. This is zip's first day. */
-    GStrv variables = g_strdupv((char *[]){"SOURCE_DATE_EPOCH=315532800", "FORCE_CUDA=1",
-                                           "LANG=C.UTF-8", "PYTHONHASHSEED=0", NULL});
-    GHashTableIter iterator;
-    void *name;
-    void *value;
-
-    variables = g_environ_setenv(variables, "TORCH_CUDA_ARCH_LIST", arch_list, TRUE);
-    for (size_t i = 0; i < G_N_ELEMENTS(passed); i++) {
-        if (g_getenv(passed[i])) {
-            variables = g_environ_setenv(variables, passed[i], g_getenv(passed[i]), TRUE);
-        }
-    }
-    g_hash_table_iter_init(&iterator, recipe->build.env);
-    while (g_hash_table_iter_next(&iterator, &name, &value)) {
-        g_autofree char *expanded = cell_expand(cell, value, commit);
-        variables = g_environ_setenv(variables, name, expanded, TRUE);
-    }
-    qsort(variables, g_strv_length(variables), sizeof *variables, text_compare_indirect);
-    return variables;
 }

@@ -1,7 +1,10 @@
 #include "shim/call.h"
 
 #include "base/files.h"
+#include "base/path.h"
+#include "base/text.h"
 #include "os/fs.h"
+#include "os/process.h"
 #include "shim/options.h"
 
 enum {
@@ -11,7 +14,7 @@ enum {
 typedef struct {
     const Setup *setup;
     Call *call;
-    bool compiles, stops_early, dependencies, forwards, language_cuda;
+    bool msvc, compiles, stops_early, dependencies, forwards, language_cuda;
     int depth;
 } Parser;
 
@@ -66,29 +69,41 @@ static void keep_programs(Parser *parser, const Option *option)
     keep_paths(parser, option);
 }
 
-static bool same_program(const char *a, const char *b)
+/* As in "nvcc" for "C:\cuda\bin\NVCC.exe". */
+static char *name_of(const char *program)
 {
-    g_autofree char *found = g_find_program_in_path(a);
-    g_autofree char *real_a = os_real_path(found ? found : a);
-    g_autofree char *real_b = b ? os_real_path(b) : NULL;
+    g_autofree char *lower = g_ascii_strdown(program, -1);
 
-    return real_a && g_strcmp0(real_a, real_b) == 0;
+    return text_match("([^/\\\\]*?)(?:\\.exe)?$", lower);
 }
 
 static const char *real_host(const Setup *setup, const char *program)
 {
-    return g_str_has_suffix(program, "++") ? setup->cxx : setup->cc;
+    g_autofree char *name = name_of(program);
+
+    return name && g_str_has_suffix(name, "++") ? setup->cxx : setup->cc;
+}
+
+static bool same_file(const char *a, const char *b)
+{
+    g_autofree char *real_a = a ? os_real_path(a) : NULL;
+    g_autofree char *real_b = b ? os_real_path(b) : NULL;
+
+    return real_a && real_b && path_equal(real_a, real_b);
 }
 
 static void choose_host(Parser *parser, const char *program)
 {
     const Setup *setup = parser->setup;
+    g_autofree char *found = os_program_find(program, NULL);
+    g_autofree char *folder = found ? g_path_get_dirname(found) : g_strdup(program);
 
-    if (same_program(program, json_text(setup->json, "shim")) ||
-        same_program(program, real_host(setup, program))) {
-        parser->call->host = real_host(setup, program);
-    } else {
+    parser->call->foreign_host =
+        !same_file(folder, setup->shims) && !same_file(found, real_host(setup, program));
+    if (parser->call->foreign_host) {
         obstruct(parser, "-ccbin");
+    } else if (found) {
+        parser->call->host = real_host(setup, program);
     }
 }
 
@@ -104,7 +119,7 @@ static void keep_passed_flags(Parser *parser, const Option *option)
     for (char **flag = flags; flag && *flag;) {
         Option passed = {.role = ROLE_PLAIN, .length = 1};
         if (option->role == ROLE_HOST_FLAGS) {
-            passed = option_of_host(flag);
+            passed = **flag == '-' ? option_of_host(flag) : (Option){.length = 1};
         } else if (strstr(*flag, "file") || strstr(*flag, "optf") || strstr(*flag, "controls")) {
             passed.role = ROLE_UNKNOWN;
         }
@@ -141,7 +156,8 @@ static void parse_files(Parser *parser, const char *names)
         g_autofree char *text = file_read(*path, NULL);
         if (text && parser->depth < DEEPEST_OPTIONS_FILE) {
             g_ptr_array_add(parser->call->options_files, setup_stable(parser->setup, *path));
-            parse_text(parser, text, *path);
+            /* On Windows, a backslash in the file is part of a path. */
+            parse_text(parser, path_forward(text), *path);
         } else {
             obstruct(parser, *path);
         }
@@ -173,6 +189,9 @@ static void parse_option(Parser *parser, const Option *option)
     case ROLE_FOLDER:
     case ROLE_HEADER:
         keep_paths(parser, option);
+        break;
+    case ROLE_SOURCE:
+        g_ptr_array_add(call->inputs, setup_stable(parser->setup, option->value));
         break;
     case ROLE_PROGRAMS:
         keep_programs(parser, option);
@@ -219,9 +238,11 @@ static void parse_option(Parser *parser, const Option *option)
 
 static Option read_option(const Parser *parser, char *const *arguments)
 {
+    if (arguments[0][0] == '@') {
+        return (Option){ROLE_OPTIONS_FILE, "@", arguments[0] + 1, 1};
+    }
     if (!parser->call->nvcc) {
-        return arguments[0][0] == '@' ? (Option){ROLE_OPTIONS_FILE, "@", arguments[0] + 1, 1}
-                                      : option_of_host(arguments);
+        return parser->msvc ? option_of_msvc(arguments) : option_of_host(arguments);
     }
     Option option = option_of_nvcc(arguments);
     /* Only flags that nvcc cannot have a meaning of its own for. */
@@ -238,14 +259,16 @@ static void parse_arguments(Parser *parser, char *const *arguments)
 
     while (*arguments) {
         Option option = {.length = 1};
-        if (**arguments == '-' || (**arguments == '@' && !call->nvcc)) {
+        if (**arguments == '-' || (**arguments == '@' && !call->nvcc) ||
+            (**arguments == '/' && parser->msvc)) {
             option = read_option(parser, arguments);
             parse_option(parser, &option);
         } else {
             g_ptr_array_add(call->inputs, setup_stable(parser->setup, *arguments));
         }
-        bool given =
-            parser->depth == 0 && option.role != ROLE_TARGET && option.role != ROLE_THREADS;
+        bool given = parser->depth == 0 && option.role != ROLE_TARGET &&
+                     option.role != ROLE_THREADS &&
+                     (option.role != ROLE_HOST_COMPILER || call->foreign_host);
         for (int i = 0; i < option.length; i++, arguments++) {
             if (given) {
                 words_add(call->given, *arguments);
@@ -307,6 +330,11 @@ static CallKind settle(Parser *parser)
         call->cuda |= cuda || parser->language_cuda;
         sources += cuda || has_suffix(call->inputs->pdata[i], "^\\.(c|cc|cp|cpp|cxx|c\\+\\+|C)$");
     }
+    if (call->inputs->len == 0 && call->obstacle && call->options_files->len > 0) {
+        /* The inputs may stand in a file that we cannot read, such as one in UTF-16. */
+        words_add(call->inputs, call->options_files->pdata[0]);
+        return CALL_OTHER;
+    }
     if (call->inputs->len == 0) {
         return CALL_QUERY;
     }
@@ -324,9 +352,10 @@ static CallKind settle(Parser *parser)
 Call *call_parse(const Setup *setup, const char *program, char *const *arguments)
 {
     Call *call = g_new0(Call, 1);
-    Parser parser = {.setup = setup, .call = call};
+    g_autofree char *name = name_of(program);
+    Parser parser = {.setup = setup, .call = call, .msvc = g_strcmp0(name, "cl") == 0};
 
-    call->nvcc = g_str_has_suffix(program, "nvcc");
+    call->nvcc = g_strcmp0(name, "nvcc") == 0;
     call->host = call->nvcc ? setup->cxx : real_host(setup, program);
     call->given = words_new();
     call->targets = words_new();

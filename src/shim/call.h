@@ -14,10 +14,11 @@ typedef enum {
 typedef struct {
     CallKind kind;
     bool nvcc;
-    bool cuda;        /* it compiles CUDA source */
-    const char *host; /* the real host compiler */
-    char *obstacle;   /* what we do not understand, or NULL */
-    GPtrArray *given; /* the arguments as they came, less the targets */
+    bool cuda;         /* it compiles CUDA source */
+    const char *host;  /* the real host compiler */
+    bool foreign_host; /* -ccbin names another, and stays among the arguments */
+    char *obstacle;    /* what we do not understand, or NULL */
+    GPtrArray *given;  /* the arguments as they came, less the targets, threads and -ccbin */
     GPtrArray *targets;
     /* With stable paths, and without inputs, output, targets and what only asks for a depfile. */
     GPtrArray *arguments;

@@ -50,12 +50,33 @@ static Steps *ask_nvcc(const Talk *talk, const char *room, Outcome *outcome, cha
     return outcome->code == 0 ? dry_run_steps(talk->setup, call, text, obstacle) : NULL;
 }
 
+/* Whether the call names a file or folder that no key of the cell stands for. */
+static bool reaches_outside(const Setup *setup, const Call *call)
+{
+    static const char *const searches[] = {"-I",  "-isystem", "-iquote", "-external:I",
+                                           "-FI", "-include", NULL};
+    const char *include = g_getenv("INCLUDE");
+    g_auto(GStrv) folders = g_strsplit(include ? include : "", ";", -1);
+    bool outside = g_getenv("CPATH") || g_path_is_absolute(call->inputs->pdata[0]);
+
+    for (guint i = 1; i < call->arguments->len; i++) {
+        outside |= g_strv_contains(searches, call->arguments->pdata[i - 1]) &&
+                   g_path_is_absolute(call->arguments->pdata[i]);
+    }
+    for (char **folder = folders; *folder; folder++) {
+        g_autofree char *stable = setup_stable(setup, *folder);
+        outside |= g_path_is_absolute(stable);
+    }
+    return outside;
+}
+
 static const char *run_whole(const Talk *talk, const char *obstacle, Outcome *outcome)
 {
     g_string_truncate(outcome->printed, 0);
     talk_ask(talk, "unclaim", NULL);
     outcome->code = whole_compile(talk, obstacle);
-    outcome->untracked = true;
+    /* Where no call is tracked, the keys of the source and the tools answer for the wheel. */
+    outcome->untracked = !talk->setup->whole || reaches_outside(talk->setup, talk->call);
     return "whole";
 }
 
@@ -106,8 +127,9 @@ static const char *find_or_make(const Talk *talk, Outcome *outcome, GError **err
 const char *compile_call(const Talk *talk, Outcome *outcome, GError **error)
 {
     const Call *call = talk->call;
-    const char *how = call->obstacle ? run_whole(talk, call->obstacle, outcome)
-                                     : find_or_make(talk, outcome, error);
+    const char *how = call->obstacle || talk->setup->whole
+                          ? run_whole(talk, call->obstacle, outcome)
+                          : find_or_make(talk, outcome, error);
 
     if (!how || !call->depfile || outcome->inputs->len == 0) {
         return how;

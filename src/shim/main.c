@@ -112,9 +112,8 @@ static int stand_in(char **argv, GError **error)
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
+    int code = stand_in(os_process_init(argc, argv), &error);
 
-    os_process_init(argc, argv);
-    int code = stand_in(argv, &error);
     if (error) {
         fprintf(stderr, "wheelmatrix: %s\n", error->message);
     }

@@ -72,6 +72,14 @@ static const Group host_groups[] = {
     {ROLE_UNKNOWN, true, "-Xlinker -Xassembler -Xpreprocessor -Xclang"},
 };
 
+/* cl takes "/" for "-" too. No call of it is split, so we need only its files. */
+static const Group msvc_groups[] = {
+    {ROLE_COMPILE, false, "-c"},     {ROLE_NO_OBJECT, false, "-E -EP -P -Zs"},
+    {ROLE_OUTPUT, true, "-Fo: -Fo"}, {ROLE_FOLDER, true, "-I -external:I"},
+    {ROLE_HEADER, true, "-FI"},      {ROLE_SOURCE, true, "-Tp -Tc"},
+    {ROLE_PLAIN, true, "-D -U"},
+};
+
 /* Whole families of the host compiler's flags are plain, but for a few that touch files or depend
  * on the machine. */
 static bool host_family_is_plain(const char *argument)
@@ -122,7 +130,7 @@ typedef enum {
 
 static bool match(const char *spelling, size_t length, Join join, bool nvcc, const char *argument)
 {
-    if (strncmp(argument, spelling, length) != 0) {
+    if (strncmp(argument + 1, spelling + 1, length - 1) != 0) {
         return false;
     }
     if (join == JOIN_DIRECT) {
@@ -187,4 +195,9 @@ Option option_of_host(char *const *arguments)
         option.role = ROLE_PLAIN;
     }
     return option;
+}
+
+Option option_of_msvc(char *const *arguments)
+{
+    return find(msvc_groups, G_N_ELEMENTS(msvc_groups), false, arguments);
 }

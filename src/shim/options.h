@@ -8,6 +8,7 @@ typedef enum {
     ROLE_PLAIN,  /* reads and writes no file of its own */
     ROLE_FOLDER, /* to search */
     ROLE_HEADER, /* to include: in the current folder, or else on the search path */
+    ROLE_SOURCE,
     ROLE_PROGRAMS,
     ROLE_OUTPUT,
     ROLE_COMPILE,
@@ -31,6 +32,7 @@ typedef struct {
     int length;        /* in arguments: 1 or 2 */
 } Option;
 
-/* Reads the option that arguments[0] begins. */
+/* Each reads the option that arguments[0] begins, whatever its first character is. */
 Option option_of_nvcc(char *const *arguments);
 Option option_of_host(char *const *arguments);
+Option option_of_msvc(char *const *arguments);

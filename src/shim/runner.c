@@ -267,7 +267,7 @@ static void *run_task(void *data)
     for (guint i = 0; i < task->step->inputs->len; i++) {
         g_autofree char *path = in_room(runner, task->step->inputs->pdata[i]);
         if (g_str_has_suffix(path, ".ii")) {
-            g_remove(path);
+            path_remove(path);
         }
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->mutex);

@@ -1,5 +1,6 @@
 #include "shim/setup.h"
 
+#include "base/path.h"
 #include "compile/protocol.h"
 #include "compile/roots.h"
 
@@ -32,6 +33,8 @@ Setup *setup_load(GError **error)
         .cuda_tools = json_text(json, "cuda_tools"),
         .host_tools = json_text(json, "host_tools"),
         .torch = json_text(json, "torch"),
+        .shims = json_text(json, "shims"),
+        .whole = json_is_true(json_object_get(json, "whole")),
         .path = json_text(json, "path"),
         .arch = json_to_strv(json_object_get(json, "arch")),
         .only_for = json_object_get(json, "only_for"),
@@ -61,5 +64,5 @@ char *setup_stable(const Setup *setup, const char *path)
     g_autofree char *absolute =
         g_path_is_absolute(path) ? g_strdup(path) : g_build_filename(folder, path, NULL);
 
-    return roots_stable(setup->files.roots, absolute);
+    return roots_stable(setup->files.roots, path_forward(absolute));
 }

@@ -1,4 +1,4 @@
-/* What the run has told the shims of one cell. compile/overlay.c writes it. */
+/* What the run has told the shims of one cell. compile/briefing.c writes it. */
 #pragma once
 
 #include "compile/inputs.h"
@@ -14,7 +14,9 @@ typedef struct {
     const char *nvcc, *cc, *cxx;
     const char *cuda_tools, *host_tools; /* digests of the programs */
     const char *torch;
-    const char *path; /* PATH without the shims */
+    const char *shims; /* the folder of this program under the compilers' names */
+    const char *path;  /* PATH without it */
+    bool whole;        /* no call is split into steps, or stored */
     GStrv arch;
     const json_t *only_for; /* [{"files", "arch"}] */
     GStrv host_flags;       /* keep the host compiler's own folder out of what it writes */

@@ -1,27 +1,45 @@
 #include "shim/whole.h"
 
-#include "base/text.h"
+#include "base/path.h"
 #include "compile/roots.h"
+#include "os/traits.h"
 #include "shim/room.h"
 
 static GPtrArray *real_command(const Setup *setup, const Call *call)
 {
     GPtrArray *argv = words_new();
-    g_autofree char *line = words_join(call->given, " ");
 
-    words_add(argv, call->nvcc ? setup->nvcc : call->host);
-    if (call->nvcc && !strstr(line, "-ccbin") && !strstr(line, "--compiler-bindir")) {
-        words_add_all(argv, (char *[]){"-ccbin", (char *)call->host, NULL});
+    g_ptr_array_add(argv, path_native(call->nvcc ? setup->nvcc : call->host));
+    if (call->nvcc && !call->foreign_host) {
+        words_add(argv, "-ccbin");
+        g_ptr_array_add(argv, path_native(call->host));
     }
     words_extend(argv, call->given);
     words_extend(argv, call->targets);
     return argv;
 }
 
+/* nvcc refuses a -ccbin that is not the cl on PATH. */
+static void hide_shims(const Setup *setup)
+{
+    const char *path = g_getenv("PATH");
+    g_auto(GStrv) folders = g_strsplit(path ? path : "", G_SEARCHPATH_SEPARATOR_S, -1);
+    g_autoptr(GPtrArray) kept = words_new();
+
+    for (char **folder = folders; *folder; folder++) {
+        if (!path_equal(*folder, setup->shims)) {
+            words_add(kept, *folder);
+        }
+    }
+    g_autofree char *search = words_join(kept, G_SEARCHPATH_SEPARATOR_S);
+    g_setenv("PATH", search, TRUE);
+}
+
 void whole_replace(const Setup *setup, const Call *call, GError **error)
 {
     g_autoptr(GPtrArray) argv = real_command(setup, call);
 
+    hide_shims(setup);
     os_process_replace((const char *const *)words_vector(argv), error);
 }
 
@@ -30,21 +48,30 @@ static int run(const Talk *talk, json_t *request, GPtrArray *argv, const char *f
 {
     g_auto(GStrv) nested = g_environ_setenv(environment, SHIM_NESTED_VARIABLE, "1", TRUE);
     g_autofree char *printed = NULL;
-    OsSpawn spawn = {(const char *const *)words_vector(argv), folder, nested, .output = stdout,
-                     .inherit_input = true};
+    /* Microsoft's tools print their errors on standard output, which only -E and its like need. */
+    bool mixed = os_is_windows() && talk->call->kind != CALL_OTHER;
+    OsSpawn spawn = {(const char *const *)words_vector(argv), folder, nested,
+                     .output = mixed ? NULL : stdout, .inherit_input = true};
     int code = talk_run(talk, request, spawn, &printed);
 
-    fputs(printed, stderr);
+    fputs(printed, mixed ? stdout : stderr);
     return code;
+}
+
+static int run_in_place(const Talk *talk, json_t *request, GPtrArray *argv)
+{
+    hide_shims(talk->setup);
+    return run(talk, request, argv, NULL, g_get_environ());
 }
 
 int whole_compile(const Talk *talk, const char *obstacle)
 {
     g_autoptr(GPtrArray) argv = real_command(talk->setup, talk->call);
-    g_autofree char *why = g_strdup_printf("it is never stored, because of %s", obstacle);
+    g_autofree char *why = talk->setup->whole
+                               ? g_strdup("no step is stored on this platform")
+                               : g_strdup_printf("it is never stored, because of %s", obstacle);
 
-    return run(talk, lease_request(talk->call->cuda ? "nvcc" : "c++", "", why), argv, NULL,
-               g_get_environ());
+    return run_in_place(talk, lease_request(talk->call->cuda ? "nvcc" : "c++", "", why), argv);
 }
 
 /* Python's own link flags name its folder on the build machine, which no user has. */
@@ -118,12 +145,12 @@ int whole_link(const Talk *talk, GString *inputs, GError **error)
     g_autoptr(GPtrArray) argv = real_command(talk->setup, call);
 
     note_link_inputs(talk, inputs);
-    if (call->nvcc && call->output && !call->obstacle) {
+    if (call->nvcc && call->output && !call->obstacle && !talk->setup->whole) {
         return link_device_code(talk, error);
     }
     drop_absolute_rpaths(argv);
     if (!call->nvcc && words_contain(call->arguments, "-shared")) {
         words_add_all(argv, talk->setup->link_flags);
     }
-    return run(talk, lease_request("link", "", NULL), argv, NULL, g_get_environ());
+    return run_in_place(talk, lease_request("link", "", NULL), argv);
 }

@@ -82,6 +82,11 @@ static void test_causes(void)
         {OS_EXITED, CAUSE_CRASH, "nvcc error   : 'ptxas' died due to signal 11 (Invalid memory)\n"},
         {OS_EXITED, CAUSE_CRASH, "a.cpp:1:1: internal compiler error: Segmentation fault\n"},
         {OS_EXITED, CAUSE_DISK, "a.cpp:9: fatal error: closing: No space left on device\n"},
+        {OS_EXITED, CAUSE_MEMORY, "a.cpp(7): fatal error C1060: compiler is out of heap space\r\n"},
+        {OS_EXITED, CAUSE_CRASH, "a.cpp(7): fatal error C1001: Internal compiler error.\r\n"},
+        {OS_EXITED, CAUSE_CRASH, "nvcc error   : 'cudafe++' died with status 0xC0000005\r\n"},
+        {OS_EXITED, CAUSE_DISK, "a.obj: There is not enough space on the disk.\r\n"},
+        {OS_EXITED, CAUSE_SOURCE, "a.cpp(3): error C2065: 'x': undeclared identifier\r\n"},
         {OS_EXITED, CAUSE_SOURCE, "a.cu(2): error: no\n  puts(\"Segmentation fault\");\n"},
     };
 

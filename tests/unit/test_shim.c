@@ -44,6 +44,13 @@ static void test_calls(void)
         {"g++ -march=native -c /tree/a.cpp", CALL_COMPILE, NULL},
         {"g++ -fprofile-use=x -c /tree/a.cpp", CALL_COMPILE, NULL},
         {"g++ -c /tree/a.s", CALL_OTHER, NULL},
+        {"g++ -", CALL_QUERY, NULL},
+        {"C:\\cuda\\bin\\NVCC.exe -c /tree/a.cu -Xcompiler /MD", CALL_COMPILE, NULL},
+        {"cl", CALL_QUERY, ""},
+        {"cl.exe /c -I/tree/i /D A=1 /Tp/tree/a.cpp /Foa.obj", CALL_COMPILE,
+         "-c -I source/i -D A=1"},
+        {"cl /showIncludes /EHsc -c a.cpp /Fo: a.obj", CALL_COMPILE, NULL},
+        {"cl /EP a.cpp", CALL_OTHER, NULL},
     };
     g_autoptr(json_t) roots = json_array();
     Setup setup = make_setup(roots);

@@ -1,0 +1,162 @@
+#include "compile/variables.h"
+
+#include "base/job.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "compile/overlay.h"
+#include "compile/protocol.h"
+#include "os/traits.h"
+
+static void set(GStrv *variables, const char *name, const char *value)
+{
+    *variables = g_environ_setenv(*variables, name, value, TRUE);
+}
+
+static void set_default(GStrv *variables, const char *name, const char *value)
+{
+    *variables = g_environ_setenv(*variables, name, value, FALSE);
+}
+
+static void set_path(GStrv *variables, const char *name, const Site *site, const char *part)
+{
+    g_autofree char *path = site_path(site, part);
+    g_autofree char *native = path_native(path);
+
+    set(variables, name, native);
+}
+
+static void pass_on(GStrv *variables, const char *const *names)
+{
+    for (; *names; names++) {
+        if (g_getenv(*names)) {
+            set(variables, *names, g_getenv(*names));
+        }
+    }
+}
+
+GStrv site_variables(const Recipe *recipe, const Cell *cell, const char *commit)
+{
+    g_autofree char *arch_list = g_strjoinv(";", cell->arch);
+    /* The commit's own time would change every key at every commit. This is zip's first day. */
+    GStrv variables = g_strdupv((char *[]){"SOURCE_DATE_EPOCH=315532800", "FORCE_CUDA=1",
+                                           "LANG=C.UTF-8", "PYTHONHASHSEED=0", NULL});
+    GHashTableIter iterator;
+    void *name;
+    void *value;
+
+    set(&variables, "TORCH_CUDA_ARCH_LIST", arch_list);
+    pass_on(&variables, ARGV("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH",
+                             "CPLUS_INCLUDE_PATH", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS",
+                             "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "SOURCE_DATE_EPOCH",
+                             "SSL_CERT_FILE", "SSL_CERT_DIR"));
+    if (os_is_windows()) {
+        pass_on(&variables, ARGV("CL", "_CL_", "LINK", "_LINK_"));
+    }
+    g_hash_table_iter_init(&iterator, recipe->build.env);
+    while (g_hash_table_iter_next(&iterator, &name, &value)) {
+        g_autofree char *expanded = cell_expand(cell, value, commit);
+        set(&variables, name, expanded);
+    }
+    qsort(variables, g_strv_length(variables), sizeof *variables, text_compare_indirect);
+    return variables;
+}
+
+/* A recipe's own folders to search come before Visual Studio's. */
+static void enter_host_compiler(GStrv *variables, const Site *site)
+{
+    for (char **entry = site->compilers->variables; entry && *entry; entry++) {
+        g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
+        g_autofree char *name = g_ascii_strup(pair[0], -1);
+        bool joined = g_strv_contains(ARGV("PATH", "INCLUDE", "LIB", "LIBPATH"), name) &&
+                      g_hash_table_contains(site->recipe->build.env, name);
+        g_autofree char *value =
+            joined ? g_strjoin(";", g_environ_getenv(*variables, name), pair[1], NULL)
+                   : g_strdup(pair[1]);
+        set(variables, pair[0], value);
+    }
+}
+
+static void suit_windows(GStrv *variables, const Site *site)
+{
+    pass_on(variables, ARGV("SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT", "OS",
+                            "ProgramData", "ProgramFiles", "ProgramFiles(x86)", "ProgramW6432",
+                            "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"));
+    for (const char *const *name = ARGV("TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA");
+         *name; name++) {
+        set_path(variables, *name, site, "tmp");
+    }
+    /* ninja reads its file as UTF-8, and knows cl's list of headers by its English words. */
+    set_default(variables, "PYTHONUTF8", "1");
+    set_default(variables, "VSLANG", "1033");
+    /* MSBuild would find the compilers by itself, and run them outside the budget. */
+    set_default(variables, "CMAKE_GENERATOR", "Ninja");
+}
+
+GStrv variables_for_backend(const Site *site)
+{
+    GStrv variables = site_variables(site->recipe, site->cell, site->commit);
+
+    enter_host_compiler(&variables, site);
+    if (os_is_windows()) {
+        suit_windows(&variables, site);
+    }
+    set_path(&variables, "HOME", site, "tmp");
+    set_path(&variables, "TMPDIR", site, "tmp");
+    set(&variables, "PYTHONUNBUFFERED", "1");
+    set(&variables, "PYTHONDONTWRITEBYTECODE", "1");
+    /* A cache inside some repository must not lend the source that repository's history. */
+    set(&variables, "GIT_CEILING_DIRECTORIES", site->folder);
+    return variables;
+}
+
+char *variables_search_path(const Site *site)
+{
+    g_auto(GStrv) variables = variables_for_backend(site);
+    const char *path = g_environ_getenv(variables, "PATH");
+
+    return g_strdup(path ? path : "/usr/bin:/bin");
+}
+
+/* setuptools and torch put these into command lines as they are, so a path that would need quotes
+ * gives way to the bare name, which PATH leads to the same shim. */
+static void name_shim(GStrv *variables, const char *name, const char *shims, const char *program)
+{
+    g_autofree char *path = g_build_filename(shims, program, NULL);
+    bool plain = !os_is_windows() && g_regex_match_simple("^[\\w/.+@-]+$", path, G_REGEX_RAW, 0);
+
+    set(variables, name, plain ? path : program);
+}
+
+static void lead_search_to(GStrv *variables, const Site *site, const char *shims)
+{
+    g_autofree char *toolkit = g_build_filename(site->compilers->home, "bin", NULL);
+    g_autofree char *ours = g_strjoin(G_SEARCHPATH_SEPARATOR_S, shims, site->environment->scripts,
+                                      /* There the overlay holds none of the toolkit's programs. */
+                                      os_is_windows() ? toolkit : NULL, NULL);
+    g_autofree char *native = path_native(ours);
+    g_autofree char *rest = variables_search_path(site);
+    g_autofree char *search = g_strjoin(G_SEARCHPATH_SEPARATOR_S, native, rest, NULL);
+
+    set(variables, "PATH", search);
+}
+
+GStrv variables_for_build(const Site *site, int jobs)
+{
+    GStrv variables = variables_for_backend(site);
+    g_autofree char *shims = site_path(site, "cuda/bin");
+    g_autofree char *count = g_strdup_printf("%d", jobs);
+    bool msvc = overlay_is_for_msvc(site->compilers);
+
+    lead_search_to(&variables, site, shims);
+    set_path(&variables, "CUDA_HOME", site, "cuda");
+    set_path(&variables, "CUDA_PATH", site, "cuda");
+    name_shim(&variables, "CUDACXX", shims, "nvcc");
+    name_shim(&variables, "CC", shims, msvc ? "cl" : "gcc");
+    name_shim(&variables, "CXX", shims, msvc ? "cl" : "g++");
+    set_default(&variables, "PYTORCH_NVCC", g_environ_getenv(variables, "CUDACXX"));
+    set(&variables, "MAX_JOBS", count);
+    set(&variables, "CMAKE_BUILD_PARALLEL_LEVEL", count);
+    set(&variables, "TORCH_NO_COMPILER_WRAPPER", "1");
+    set_path(&variables, SHIM_SETUP_VARIABLE, site, "shim.json");
+    return variables;
+}
