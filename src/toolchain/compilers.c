@@ -8,8 +8,7 @@ Compilers *compilers_provide(const ToolchainOptions *options, const Recipe *reci
                              const Cell *cell, const Job *job, GError **error)
 {
     g_autoptr(Supply) supply = supply_new(options, job, error);
-    g_autoptr(Toolkit) toolkit =
-        supply ? toolkit_provide(supply, recipe->compat, cell, error) : NULL;
+    g_autoptr(Toolkit) toolkit = supply ? cuda_provide(supply, recipe->compat, cell, error) : NULL;
     g_autofree char *help =
         toolkit ? memo_run(supply->cache, ARGV(toolkit->nvcc, "--help"), job, error) : NULL;
 

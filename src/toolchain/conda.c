@@ -2,15 +2,13 @@
 
 #include "base/files.h"
 #include "base/http.h"
+#include "base/mode.h"
 #include "base/text.h"
 #include "os/fs.h"
 #include "os/machine.h"
 
 const char *conda_platform(void)
 {
-    if (g_str_equal(os_platform(), "windows-x86_64")) {
-        return "win-64";
-    }
     return g_str_equal(os_platform(), "linux-aarch64") ? "linux-aarch64" : "linux-64";
 }
 
@@ -34,7 +32,7 @@ static bool fetch_micromamba(const Supply *supply, const char *folder, const voi
         return fail(error, STATUS_FAILED, "%s.sha256 holds no checksum", name);
     }
     return http_download(url, sum, program, supply->job, error) &&
-           (g_chmod(program, 0755) == 0 || fail_errno(error, "change the mode of", program));
+           file_set_executable(program, true, error);
 }
 
 static char *provide_micromamba(const Supply *supply, GError **error)

@@ -1,4 +1,4 @@
-/* Installs packages from conda-forge with micromamba. */
+/* Installs packages from conda-forge with micromamba, on Linux. */
 #pragma once
 
 #include "toolchain/supply.h"

@@ -2,10 +2,9 @@
 
 #include "base/files.h"
 #include "base/http.h"
-#include "base/text.h"
 #include "os/fs.h"
+#include "os/traits.h"
 #include "toolchain/conda.h"
-#include "toolchain/memo.h"
 #include "toolchain/redistrib.h"
 
 typedef struct {
@@ -13,115 +12,20 @@ typedef struct {
     const char *label; /* of NVIDIA's archives */
 } Order;
 
-void toolkit_free(Toolkit *toolkit)
-{
-    g_free(toolkit->home);
-    g_free(toolkit->nvcc);
-    g_free(toolkit->version);
-    g_free(toolkit);
-}
-
-static bool holds(const char *home, const char *relative)
-{
-    g_autofree char *path = g_build_filename(home, relative, NULL);
-
-    return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
-/* The first file that the cell needs and the toolkit lacks, or NULL. */
-static const char *first_lack(const char *home, const Cell *cell)
-{
-    const char *const *files = ARGV(
-        "bin/nvcc", "nvvm/bin/cicc", "include/cuda_runtime.h", "include/crt/host_config.h",
-        /* torch's headers include these. */
-        cell->torch ? "include/cublas_v2.h" : NULL, "include/cusparse.h", "include/cusolverDn.h");
-
-    for (; *files; files++) {
-        if (!holds(home, *files)) {
-            return *files;
-        }
-    }
-    return holds(home, "lib64/libcudart.so") || holds(home, "lib/libcudart.so")
-               ? NULL
-               : "lib64/libcudart.so";
-}
-
-static Toolkit *toolkit_open(const Supply *supply, const char *home, const Cell *cell,
-                             GError **error)
-{
-    g_autoptr(Toolkit) toolkit = g_new0(Toolkit, 1);
-    g_autofree char *nvcc = g_build_filename(home, "bin", "nvcc", NULL);
-    const char *lack = first_lack(home, cell);
-
-    if (lack) {
-        error_set(error, STATUS_FAILED, "the CUDA toolkit in %s has no %s", home, lack);
-        return NULL;
-    }
-    toolkit->home = os_real_path(home);
-    toolkit->nvcc = os_real_path(nvcc);
-    g_autofree char *banner =
-        memo_run(supply->cache, ARGV(toolkit->nvcc, "--version"), supply->job, error);
-    if (!banner) {
-        return NULL;
-    }
-    toolkit->version = text_match("release [\\d.]+, V(\\d+\\.\\d+\\.\\d+)", banner);
-    g_autofree char *series = toolkit->version ? version_series(toolkit->version) : NULL;
-    if (g_strcmp0(series, cell->cuda) != 0) {
-        error_set(error, STATUS_FAILED, "the CUDA toolkit in %s is %s, not %s", home,
-                  series ? series : "of no known version", cell->cuda);
-        return NULL;
-    }
-    return g_steal_pointer(&toolkit);
-}
-
-static GPtrArray *installed_homes(const Supply *supply, const Cell *cell)
-{
-    GPtrArray *homes = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) usual = downloads_list(supply->downloads, "cuda", "installed");
-    g_autofree char *on_path = g_find_program_in_path("nvcc");
-    g_autofree char *nvcc = on_path ? os_real_path(on_path) : NULL;
-
-    g_ptr_array_add(homes, g_strdup(g_getenv("CUDA_HOME")));
-    g_ptr_array_add(homes, g_strdup(g_getenv("CUDA_PATH")));
-    g_ptr_array_add(homes, nvcc ? g_canonicalize_filename("../..", nvcc) : NULL);
-    for (char **home = usual; *home; home++) {
-        g_ptr_array_add(homes, cell_expand(cell, *home, ""));
-    }
-    return homes;
-}
-
-static Toolkit *find_installed(const Supply *supply, const Cell *cell)
-{
-    g_autoptr(GPtrArray) homes = installed_homes(supply, cell);
-    Toolkit *toolkit = NULL;
-
-    for (guint i = 0; !toolkit && i < homes->len; i++) {
-        const char *home = homes->pdata[i];
-        g_autoptr(GError) reason = NULL;
-        if (home && g_file_test(home, G_FILE_TEST_IS_DIR)) {
-            toolkit = toolkit_open(supply, home, cell, &reason);
-        }
-        if (reason) {
-            job_log(supply->job, "passing over: %s", reason->message);
-        }
-    }
-    return toolkit;
-}
-
 /* Makes <home>/<name> lead to <target>, entry by entry where it is a folder already. */
 static bool link_into(const char *home, const char *name, const char *target, GError **error)
 {
     g_autofree char *path = g_build_filename(home, name, NULL);
     g_autofree char *folder = g_build_filename(home, target, NULL);
 
-    if (!holds(home, name)) {
+    if (file_size(path) < 0) {
         return os_link(target, path, error);
     }
     g_auto(GStrv) entries = folder_list(folder);
     for (char **entry = entries; *entry; entry++) {
         g_autofree char *link = g_build_filename(path, *entry, NULL);
         g_autofree char *leads_to = g_build_filename("..", target, *entry, NULL);
-        if (!holds(path, *entry) && !os_link(leads_to, link, error)) {
+        if (file_size(link) < 0 && !os_link(leads_to, link, error)) {
             return false;
         }
     }
@@ -180,6 +84,11 @@ static bool fetch(const Supply *supply, const char *home, const Order *order, GE
         }
         path_remove(home);
     }
+    if (os_is_windows()) {
+        g_propagate_prefixed_error(error, g_steal_pointer(&first),
+                                   "%s is not installed, and fetching it failed: ", what);
+        return false;
+    }
     if (!job_continues(supply->job, error) ||
         !supply_may_fetch(supply, what, downloads_disk(supply->downloads, "cuda"), error)) {
         return false;
@@ -219,10 +128,9 @@ static char *cached_home(const Supply *supply, const Cell *cell)
     return g_build_filename(supply->cache, "toolkits", name, NULL);
 }
 
-Toolkit *toolkit_provide(const Supply *supply, const Compat *compat, const Cell *cell,
-                         GError **error)
+Toolkit *cuda_provide(const Supply *supply, const Compat *compat, const Cell *cell, GError **error)
 {
-    Toolkit *installed = find_installed(supply, cell);
+    Toolkit *installed = toolkit_find_installed(supply, cell);
 
     if (installed) {
         return installed;
@@ -235,38 +143,4 @@ Toolkit *toolkit_provide(const Supply *supply, const Compat *compat, const Cell 
                    supply_folder(supply, home, make_toolkit, &order, error)
                ? toolkit_open(supply, home, cell, error)
                : NULL;
-}
-
-static char *offered_targets(const char *help)
-{
-    g_autoptr(GRegex) regex = g_regex_new("'sm_(\\d+[af]?)'", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    GString *list = g_string_new(" ");
-
-    for (g_regex_match(regex, help, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_autofree char *number = g_match_info_fetch(match, 1);
-        g_autofree char *word = g_strconcat(" ", number, " ", NULL);
-        if (!strstr(list->str, word)) {
-            g_string_append(list, word + 1);
-        }
-    }
-    return g_string_free(list, FALSE);
-}
-
-bool toolkit_offers(const char *help, const char *version, char *const *arch, GError **error)
-{
-    g_autofree char *offered = offered_targets(help);
-
-    for (; *arch; arch++) {
-        Arch target = {0};
-        arch_parse(*arch, &target);
-        g_autofree char *number = arch_number(target);
-        g_autofree char *word = g_strconcat(" ", number, " ", NULL);
-        if (!strstr(offered, word)) {
-            return fail(error, STATUS_FAILED, "nvcc %s cannot target sm_%s; it offers %s", version,
-                        number, g_strstrip(offered));
-        }
-    }
-    return true;
 }

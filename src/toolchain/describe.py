@@ -37,6 +37,7 @@ def interpreter() -> dict[str, Any]:
     series = "{}.{}".format(*sys.version_info)
     if sysconfig.get_config_var("Py_GIL_DISABLED"):
         series += "t"
+    library = os.path.join(sys.base_prefix, "libs", f"python{series.replace('.', '')}.lib")
     if sys.implementation.name != "cpython":
         series = sys.implementation.name + series
     return {
@@ -47,7 +48,7 @@ def interpreter() -> dict[str, Any]:
         "scripts": sysconfig.get_path("scripts"),
         "site": sysconfig.get_path("platlib"),
         "include": include,
-        "has_headers": os.path.exists(os.path.join(include, "Python.h")),
+        "import_library": library if os.name == "nt" else None,
         "version": platform.python_version(),
         "series": series,
     }
@@ -95,7 +96,7 @@ def package_files(distribution: metadata.Distribution, watched: list[str]) -> It
     hold the environment's path."""
     root = str(distribution.locate_file(""))
     rows = sorted(csv.reader((distribution.read_text("RECORD") or "").splitlines()))
-    rows = [row for row in rows if len(row) == 3 and not re.search(r"^\.\./|\.pyc$", row[0])]
+    rows = [row for row in rows if len(row) == 3 and not re.search(r"^\.\.[/\\]|\.pyc$", row[0])]
     records = [os.path.join(root, row[0]) for row in rows if row[0].endswith("-info/RECORD")]
     installed = min((os.path.getmtime(path) for path in records if os.path.exists(path)), default=0)
     watched.extend(records)

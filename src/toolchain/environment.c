@@ -99,6 +99,10 @@ static bool make_environment(const Supply *supply, const char *folder, const voi
                              GError **error)
 {
     const Order *order = data;
+
+    if (!needs_fit_path(order->cell, folder, error)) {
+        return false;
+    }
     g_autofree char *base = python_provide(supply, order->needs->python, error);
     g_autofree char *python = python_in(folder);
 
@@ -176,15 +180,16 @@ Environment *environment_provide(const ToolchainOptions *options, const Recipe *
 static void release_from_uv(const Environment *dropped, const Job *job)
 {
     g_autofree char *parent = g_path_get_dirname(dropped->prefix);
+    /* NULL on Windows too, where torch holds NVIDIA's libraries itself. */
     g_autofree char *family = text_match("-(torch[^-/]+-cu\\d+)-\\w+$", dropped->prefix);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_autoptr(Supply) supply = supply_new(&(ToolchainOptions){.cache = parent}, job, NULL);
     g_autoptr(GError) error = NULL;
 
-    if (!family || !supply) {
+    if (!dropped->torch_version || !supply) {
         return;
     }
-    bool shared = has_neighbour(dropped->prefix, family);
+    bool shared = family && has_neighbour(dropped->prefix, family);
     g_strv_builder_add_many(builder, "cache", "clean", "torch", "triton", NULL);
     for (char **package = dropped->packages; !shared && *package; package++) {
         g_autofree char *name = text_match("^(nvidia-[^=]+)", *package);

@@ -1,8 +1,9 @@
 #include "toolchain/given.h"
 
-#include "base/files.h"
+#include "os/process.h"
 #include "toolchain/inspect.h"
 #include "toolchain/needs.h"
+#include "toolchain/python.h"
 
 /* "a, b>=2 (it has 1.0)"; empty when the environment meets them all. */
 static char *list_missing(const Supply *supply, const Environment *environment,
@@ -14,19 +15,26 @@ static char *list_missing(const Supply *supply, const Environment *environment,
     return missing ? g_strjoinv(", ", missing) : NULL;
 }
 
+static bool has_ninja(const Environment *environment)
+{
+    g_autofree char *own = os_program_find("ninja", environment->scripts);
+    g_autofree char *on_path = os_program_find("ninja", NULL);
+
+    return own || on_path;
+}
+
 static GStrv build_requirements(const Environment *environment, const Recipe *recipe,
                                 const Cell *cell, char *const *extra)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *own_ninja = g_build_filename(environment->scripts, "ninja", NULL);
-    g_autofree char *ninja = g_find_program_in_path(own_ninja) ?: g_find_program_in_path("ninja");
 
     g_strv_builder_addv(builder, (const char **)recipe->build.requirements);
     if (extra) {
         g_strv_builder_addv(builder, (const char **)extra);
     }
     /* Without it torch only warns, and compiles one file at a time. */
-    if (cell->torch && !ninja && !(extra && g_strv_contains((const char *const *)extra, "ninja"))) {
+    if (cell->torch && !has_ninja(environment) &&
+        !(extra && g_strv_contains((const char *const *)extra, "ninja"))) {
         g_strv_builder_add(builder, "ninja");
     }
     return g_strv_builder_end(builder);
@@ -65,10 +73,12 @@ Environment *given_accept(const Supply *supply, const char *python, const Recipe
         g_prefix_error(error, "%s ", python);
         return NULL;
     }
-    g_autofree char *header = g_build_filename(environment->include, "Python.h", NULL);
-    if (file_size(header) < 0) {
-        error_set(error, STATUS_FAILED, "%s has no Python.h in %s; install its development package",
-                  python, environment->include);
+    g_autofree char *lack = python_lack(environment->include, environment->import_library);
+    if (lack) {
+        g_autofree char *name = g_path_get_basename(lack);
+        g_autofree char *folder = g_path_get_dirname(lack);
+        error_set(error, STATUS_FAILED, "%s has no %s in %s; install its development package",
+                  python, name, folder);
         return NULL;
     }
     g_auto(GStrv) to_build = build_requirements(environment, recipe, cell, extra);

@@ -3,8 +3,11 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "os/fs.h"
+#include "os/process.h"
+#include "os/traits.h"
 #include "toolchain/gcc.h"
 #include "toolchain/memo.h"
+#include "toolchain/msvc.h"
 
 static int number_in(const char *pattern, const char *text)
 {
@@ -76,14 +79,14 @@ static char *c_compiler_beside(const char *cxx)
 /* Passes over the links that ccache puts in front: the store takes its place. */
 static char *find_compiler(const char *name)
 {
-    g_auto(GStrv) folders = g_strsplit(g_getenv("PATH") ?: "", G_SEARCHPATH_SEPARATOR_S, -1);
+    g_auto(GStrv) folders = supply_search_path();
 
-    if (strchr(name, G_DIR_SEPARATOR)) {
-        return g_find_program_in_path(name);
+    if (strpbrk(name, "/" G_DIR_SEPARATOR_S)) {
+        return os_program_find(name, NULL);
     }
     for (char **folder = folders; *folder; folder++) {
-        g_autofree char *path = g_build_filename(*folder, name, NULL);
-        g_autofree char *real = g_path_is_absolute(path) ? os_real_path(path) : NULL;
+        g_autofree char *path = os_program_find(name, *folder);
+        g_autofree char *real = path ? os_real_path(path) : NULL;
         if (real && !g_str_has_suffix(real, "ccache")) {
             return g_steal_pointer(&path);
         }
@@ -91,7 +94,24 @@ static char *find_compiler(const char *name)
     return NULL;
 }
 
-/* `cc_name` may be NULL. Preprocessing C++ also shows that the C++ front end is installed. */
+/* Preprocessing C++ also shows that the C++ front end is installed. */
+static char *ask_version(const Supply *supply, const char *cxx, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(cxx);
+
+    if (g_ascii_strcasecmp(name, "cl.exe") == 0) {
+        return msvc_identify(supply, cxx, error);
+    }
+    g_autofree char *macros =
+        memo_run(supply->cache, ARGV(cxx, "-dM", "-E", "-x", "c++", "-"), supply->job, error);
+    char *version = macros ? host_identify(macros) : NULL;
+    if (macros && !version) {
+        error_set(error, STATUS_FAILED, "it is neither gcc nor clang");
+    }
+    return version;
+}
+
+/* `cc_name` may be NULL. */
 static bool take_compiler(const Supply *supply, const char *cxx_name, const char *cc_name,
                           const HostLimits *limits, Compilers *compilers, GError **error)
 {
@@ -100,15 +120,10 @@ static bool take_compiler(const Supply *supply, const char *cxx_name, const char
     if (!cxx) {
         return fail(error, STATUS_FAILED, "there is no such program");
     }
-    g_autofree char *macros =
-        memo_run(supply->cache, ARGV(cxx, "-dM", "-E", "-x", "c++", "-"), supply->job, error);
-    if (!macros) {
-        return false;
-    }
-    g_autofree char *version = host_identify(macros);
+    g_autofree char *version = ask_version(supply, cxx, error);
     g_autofree char *cc = cc_name ? find_compiler(cc_name) : c_compiler_beside(cxx);
     if (!version) {
-        return fail(error, STATUS_FAILED, "it is neither gcc nor clang");
+        return false;
     }
     if (!cc || file_size(cc) < 0) {
         return fail(error, STATUS_FAILED, "its C compiler, %s, is missing", cc ? cc : cc_name);
@@ -178,6 +193,9 @@ static bool choose(const Supply *supply, const char *glibc, const Cell *cell, Co
 
     if (!host_config) {
         return false;
+    }
+    if (os_is_windows()) {
+        return msvc_provide(supply, host_config, cell, compilers, error);
     }
     HostLimits limits = host_limits(host_config);
     limits.lowest_gcc = lowest_gcc(supply->downloads, cell);

@@ -14,6 +14,6 @@ HostLimits host_limits(const char *host_config);
 char *host_identify(const char *macros);
 bool host_fits(const char *version, const HostLimits *limits, GError **error);
 
-/* Sets cc, cxx, host_version and host_home, for the toolkit at compilers->home. */
+/* Sets cc, cxx, host_version, host_home and variables, for the toolkit at compilers->home. */
 bool host_provide(const Supply *supply, const Recipe *recipe, const Cell *cell,
                   Compilers *compilers, GError **error);

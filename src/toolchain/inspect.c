@@ -2,7 +2,9 @@
 
 #include "base/asset.h"
 #include "base/files.h"
+#include "base/path.h"
 #include "os/fs.h"
+#include "os/process.h"
 #include "toolchain/memo.h"
 #include "toolchain/python.h"
 
@@ -56,7 +58,7 @@ static json_t *describe(const char *python, const char *question, const char *ca
     }
     json_t *facts = python_ask(python, ARGV(question), job, error);
     /* A launcher, such as pyenv's, may choose another interpreter next time. */
-    if (g_strcmp0(json_text(facts, "python"), python) == 0) {
+    if (facts && path_equal(json_text(facts, "python"), python)) {
         state = present_state(facts);
         json_object_set_new(facts, "state", json_string(state.hex));
         memo_write(cache, &key, facts);
@@ -68,9 +70,13 @@ static json_t *describe(const char *python, const char *question, const char *ca
 static char *locate_interpreter(const char *typed)
 {
     g_autofree char *inside = g_file_test(typed, G_FILE_TEST_IS_DIR) ? python_in(typed) : NULL;
-    g_autofree char *found = g_find_program_in_path(inside ? inside : typed);
 
-    return found ? g_canonicalize_filename(found, NULL) : NULL;
+    return os_program_find(inside ? inside : typed, NULL);
+}
+
+static char *path_in(const json_t *facts, const char *key)
+{
+    return path_forward(g_strdup(json_text(facts, key)));
 }
 
 static Environment *inspect(const char *python, const char *question, const char *cache,
@@ -89,17 +95,18 @@ static Environment *inspect(const char *python, const char *question, const char
     }
     Environment *environment = g_new(Environment, 1);
     *environment = (Environment){
-        .python = g_strdup(json_text(facts, "python")),
-        .prefix = g_strdup(json_text(facts, "prefix")),
-        .base_prefix = g_strdup(json_text(facts, "base_prefix")),
-        .scripts = g_strdup(json_text(facts, "scripts")),
-        .site = g_strdup(json_text(facts, "site")),
-        .include = g_strdup(json_text(facts, "include")),
+        .python = path_in(facts, "python"),
+        .prefix = path_in(facts, "prefix"),
+        .base_prefix = path_in(facts, "base_prefix"),
+        .scripts = path_in(facts, "scripts"),
+        .site = path_in(facts, "site"),
+        .include = path_in(facts, "include"),
+        .import_library = path_in(facts, "import_library"),
         .version = g_strdup(json_text(facts, "version")),
         .series = g_strdup(json_text(facts, "series")),
         .torch_version = g_strdup(json_text(facts, "torch_version")),
         .torch_cuda = g_strdup(json_text(facts, "torch_cuda")),
-        .torch_folder = g_strdup(json_text(facts, "torch_folder")),
+        .torch_folder = path_in(facts, "torch_folder"),
         .torch_cxx11_abi = json_is_true(json_object_get(facts, "torch_cxx11_abi")),
         .packages = json_to_strv(json_object_get(facts, "packages")),
     };
@@ -152,6 +159,7 @@ void environment_free(Environment *environment)
     g_free(environment->scripts);
     g_free(environment->site);
     g_free(environment->include);
+    g_free(environment->import_library);
     g_free(environment->version);
     g_free(environment->series);
     g_free(environment->torch_version);

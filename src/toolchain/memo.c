@@ -12,18 +12,33 @@ static char *memo_path(const char *cache, const Digest *key)
     return g_strdup_printf("%s/probes/%.32s.json", cache, key->hex);
 }
 
+/* A damaged file may still be JSON. */
+static Digest checksum(const Digest *key, const json_t *value)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    g_autofree char *text = json_dumps(value, JSON_COMPACT | JSON_ENCODE_ANY);
+
+    hasher_add_text(hasher, key->hex);
+    hasher_add_text(hasher, text);
+    return hasher_finish(hasher);
+}
+
 json_t *memo_read(const char *cache, const Digest *key)
 {
     g_autofree char *path = memo_path(cache, key);
     g_autoptr(json_t) memo = json_read_format(path, MEMO_FORMAT, NULL);
+    json_t *value = json_object_get(memo, "value");
+    Digest sum = checksum(key, value);
 
-    return json_incref(json_object_get(memo, "value"));
+    return g_strcmp0(json_text(memo, "sum"), sum.hex) == 0 ? json_incref(value) : NULL;
 }
 
 void memo_write(const char *cache, const Digest *key, json_t *value)
 {
     g_autofree char *path = memo_path(cache, key);
-    g_autoptr(json_t) memo = json_pack("{si sO}", "format", MEMO_FORMAT, "value", value);
+    Digest sum = checksum(key, value);
+    g_autoptr(json_t) memo =
+        json_pack("{si ss sO}", "format", MEMO_FORMAT, "sum", sum.hex, "value", value);
 
     json_write(path, memo, NULL);
 }

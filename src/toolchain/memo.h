@@ -5,7 +5,7 @@
 #include "base/job.h"
 #include "base/json.h"
 
-/* What was kept under the key, or NULL. */
+/* What was kept under the key. NULL when it is absent or damaged. */
 json_t *memo_read(const char *cache, const Digest *key);
 /* A cache that cannot be written only costs time. */
 void memo_write(const char *cache, const Digest *key, json_t *value);

@@ -2,6 +2,13 @@
 
 #include "base/text.h"
 
+enum {
+    /* cl.exe keeps to this whatever Windows' setting for long paths. */
+    LONGEST_WINDOWS_PATH = 259,
+    /* "\Lib\site-packages\" and the longest header of torch 2.11. */
+    DEEPEST_HEADER = 19 + 119,
+};
+
 static bool is_series(const char *version)
 {
     return strchr(version, '.') == strrchr(version, '.');
@@ -39,13 +46,20 @@ static void add_torch_requirements(GPtrArray *all, const Cell *cell, Downloads *
     }
 }
 
-static char *folder_name(const Needs *needs)
+/* Short on Windows, where torch's headers must stay within the limit on paths. */
+static char *folder_name(const Needs *needs, const Cell *cell)
 {
     g_autoptr(Hasher) hasher = hasher_new();
 
     hasher_add_text(hasher, needs->torch_index);
     for (char **requirement = needs->requirements; *requirement; requirement++) {
         hasher_add_text(hasher, *requirement);
+    }
+    if (g_str_has_prefix(cell->os, "windows")) {
+        hasher_add_text(hasher, needs->python);
+        hasher_add_text(hasher, needs->family);
+        Digest whole = hasher_finish(hasher);
+        return g_strndup(whole.hex, 10);
     }
     Digest digest = hasher_finish(hasher);
     return g_strdup_printf("py%s-%s%s%.10s", needs->python, needs->family ? needs->family : "",
@@ -72,7 +86,7 @@ Needs *needs_new(const Recipe *recipe, const Cell *cell, char *const *extra, Dow
     g_ptr_array_sort(all, text_compare_indirect);
     g_ptr_array_add(all, NULL);
     needs->requirements = (GStrv)g_ptr_array_free(all, FALSE);
-    needs->name = folder_name(needs);
+    needs->name = folder_name(needs, cell);
     return needs;
 }
 
@@ -85,6 +99,19 @@ void needs_free(Needs *needs)
     g_free(needs->family);
     g_free(needs->name);
     g_free(needs);
+}
+
+bool needs_fit_path(const Cell *cell, const char *folder, GError **error)
+{
+    glong excess = g_utf8_strlen(folder, -1) + DEEPEST_HEADER - LONGEST_WINDOWS_PATH;
+
+    if (!cell->torch || !g_str_has_prefix(cell->os, "windows") || excess <= 0) {
+        return true;
+    }
+    return fail(error, STATUS_FAILED,
+                "torch's headers in %s would pass MSVC's limit of %d characters in a path by %ld; "
+                "choose a shorter --cache-dir, such as C:\\wm",
+                folder, LONGEST_WINDOWS_PATH, excess);
 }
 
 static bool version_is(const char *found, const char *wanted)

@@ -17,6 +17,8 @@ Needs *needs_new(const Recipe *recipe, const Cell *cell, char *const *extra, Dow
 void needs_free(Needs *needs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Needs, needs_free)
 
+/* Whether MSVC could open all of torch's headers in an environment at that place. */
+bool needs_fit_path(const Cell *cell, const char *folder, GError **error);
 /* Whether the environment's Python, torch and torch's CUDA variant are the cell's. The error
  * continues a sentence about the environment: "has torch 2.10.0, not 2.11". */
 bool needs_match(const Cell *cell, const Environment *environment, GError **error);

@@ -2,7 +2,10 @@
 
 #include "base/asset.h"
 #include "base/files.h"
+#include "base/path.h"
 #include "base/text.h"
+#include "base/words.h"
+#include "os/traits.h"
 #include "toolchain/conda.h"
 #include "toolchain/uv.h"
 
@@ -12,7 +15,22 @@ enum {
 
 char *python_in(const char *prefix)
 {
-    return g_build_filename(prefix, "bin", "python", NULL);
+    if (!os_is_windows()) {
+        return g_build_filename(prefix, "bin", "python", NULL);
+    }
+    g_autofree char *at_top = g_build_filename(prefix, "python.exe", NULL);
+    return file_size(at_top) >= 0 ? g_steal_pointer(&at_top)
+                                  : g_build_filename(prefix, "Scripts", "python.exe", NULL);
+}
+
+char *python_lack(const char *include, const char *import_library)
+{
+    g_autofree char *header = g_build_filename(include, "Python.h", NULL);
+
+    if (file_size(header) < 0) {
+        return g_steal_pointer(&header);
+    }
+    return import_library && file_size(import_library) < 0 ? g_strdup(import_library) : NULL;
 }
 
 json_t *python_ask(const char *python, const char *const *arguments, const Job *job, GError **error)
@@ -50,51 +68,76 @@ static char *accept_python(const Supply *supply, const char *candidate, const ch
     if (g_strcmp0(json_text(facts, "series"), series) != 0) {
         return NULL;
     }
-    if (!json_is_true(json_object_get(facts, "has_headers"))) {
-        job_log(supply->job, "passing over %s: it has no Python.h", candidate);
+    g_autofree char *lack =
+        python_lack(json_text(facts, "include"), json_text(facts, "import_library"));
+    if (lack) {
+        job_log(supply->job, "passing over %s: it has no %s", candidate, lack);
         return NULL;
     }
     return g_strdup(json_text(facts, "base_executable"));
 }
 
-static void add_installations(GPtrArray *folders, const char *parent)
-{
-    g_auto(GStrv) names = folder_list(parent);
-
-    for (guint i = g_strv_length(names); i-- > 0;) {
-        g_ptr_array_add(folders, g_build_filename(parent, names[i], "bin", NULL));
-    }
-}
-
-static char *find_in(const Supply *supply, const GPtrArray *folders, const char *series)
+static char *accept_first(const Supply *supply, const GPtrArray *candidates, const char *series)
 {
     char *python = NULL;
 
-    for (guint i = 0; !python && i < folders->len; i++) {
-        g_autofree char *candidate =
-            g_strconcat(folders->pdata[i], G_DIR_SEPARATOR_S "python", series, NULL);
-        python = g_path_is_absolute(candidate) ? accept_python(supply, candidate, series) : NULL;
+    for (guint i = 0; !python && i < candidates->len; i++) {
+        python = accept_python(supply, candidates->pdata[i], series);
     }
     return python;
 }
 
-/* On PATH, or among pyenv's and uv's installations. */
-static char *find_installed(const Supply *supply, const char *managed, const char *series)
+static void add_installations(GPtrArray *candidates, const char *parent, const char *series)
 {
-    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
-    g_auto(GStrv) path = g_strsplit(g_getenv("PATH") ?: "", G_SEARCHPATH_SEPARATOR_S, -1);
-    g_autofree char *usual_pyenv = g_build_filename(g_get_home_dir(), ".pyenv", NULL);
-    g_autofree char *pyenv =
-        g_build_filename(g_getenv("PYENV_ROOT") ?: usual_pyenv, "versions", NULL);
+    g_auto(GStrv) names = folder_list(parent);
 
+    for (guint i = g_strv_length(names); i-- > 0;) {
+        g_autofree char *prefix = g_build_filename(parent, names[i], NULL);
+        g_autofree char *python = python_in(prefix);
+        g_ptr_array_add(candidates, g_strconcat(python, os_is_windows() ? "" : series, NULL));
+    }
+}
+
+/* On PATH, or among pyenv's and uv's installations. */
+static bool list_on_linux(const Supply *supply, const char *series, GPtrArray *candidates,
+                          GError **error)
+{
+    g_auto(GStrv) path = supply_search_path();
+    const char *root = g_getenv("PYENV_ROOT");
+    g_autofree char *pyenv = root ? g_build_filename(root, "versions", NULL)
+                                  : g_build_filename(g_get_home_dir(), ".pyenv/versions", NULL);
+    g_autofree char *managed = NULL;
+
+    if (!uv_run(supply, ARGV("python", "dir"), &managed, error)) {
+        return false;
+    }
     for (char **folder = path; *folder; folder++) {
-        if (**folder) {
-            g_ptr_array_add(folders, g_strdup(*folder));
+        g_ptr_array_add(candidates, g_strconcat(*folder, "/python", series, NULL));
+    }
+    add_installations(candidates, pyenv, series);
+    add_installations(candidates, g_strchomp(managed), series);
+    return true;
+}
+
+/* No file name tells the version here, and uv also reads the registry. */
+static bool list_on_windows(const Supply *supply, const char *series, GPtrArray *candidates,
+                            GError **error)
+{
+    g_autofree char *output = NULL;
+
+    if (!uv_run(supply, ARGV("python", "list", "--only-installed", "--output-format=json", series),
+                &output, error)) {
+        return false;
+    }
+    g_autoptr(json_t) found = json_loads(output, 0, NULL);
+    for (size_t i = 0; i < json_array_size(found); i++) {
+        const char *path = json_text(json_array_get(found, i), "path");
+        if (path) {
+            /* uv runs in the cache, and shortens what lies below it. */
+            g_ptr_array_add(candidates, path_absolute(path, supply->cache));
         }
     }
-    add_installations(folders, pyenv);
-    add_installations(folders, managed);
-    return find_in(supply, folders, series);
+    return true;
 }
 
 static bool fetch_with_uv(const Supply *supply, const char *folder, const char *series,
@@ -135,6 +178,9 @@ static bool fetch_python(const Supply *supply, const char *folder, const void *d
     if (!job_continues(supply->job, error)) {
         return false;
     }
+    if (os_is_windows()) {
+        return fail(error, STATUS_FAILED, "cannot provide %s: %s", what, first->message);
+    }
     job_say(supply->job, "uv cannot fetch Python %s; taking it from conda-forge", series);
     path_remove(folder);
     if (!fetch_with_conda(supply, folder, series, error)) {
@@ -147,23 +193,23 @@ static bool fetch_python(const Supply *supply, const char *folder, const void *d
 
 char *python_provide(const Supply *supply, const char *series, GError **error)
 {
-    g_autofree char *managed = NULL;
+    g_autoptr(GPtrArray) installed = words_new();
 
-    if (!uv_run(supply, ARGV("python", "dir"), &managed, error)) {
+    if (!(os_is_windows() ? list_on_windows : list_on_linux)(supply, series, installed, error)) {
         return NULL;
     }
-    char *python = find_installed(supply, g_strchomp(managed), series);
+    char *python = accept_first(supply, installed, series);
     if (python) {
         return python;
     }
     g_autofree char *folder = g_build_filename(supply->cache, "pythons", series, NULL);
-    g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) fetched = words_new();
     if (!job_continues(supply->job, error) ||
         !supply_folder(supply, folder, fetch_python, series, error)) {
         return NULL;
     }
-    add_installations(folders, folder);
-    python = find_in(supply, folders, series);
+    add_installations(fetched, folder, series);
+    python = accept_first(supply, fetched, series);
     if (!python && job_continues(supply->job, error)) {
         error_set(error, STATUS_FAILED, "the Python in %s does not run; remove that folder",
                   folder);

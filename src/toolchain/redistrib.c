@@ -124,6 +124,30 @@ static bool install_archive(const Supply *supply, const RedistribArchive *archiv
     return true;
 }
 
+/* The archives hold lib/, and nvcc looks in lib64/. */
+static bool link_lib64(const char *home, GError **error)
+{
+    g_autofree char *lib64 = g_build_filename(home, "lib64", NULL);
+
+    return g_file_test(lib64, G_FILE_TEST_EXISTS) || os_link("lib", lib64, error);
+}
+
+/* nvcc and torch look in lib/x64 alone, and an archive may hold its libraries in lib/. */
+static bool gather_import_libraries(const char *home, GError **error)
+{
+    g_autofree char *folder = g_build_filename(home, "lib", NULL);
+    g_auto(GStrv) names = folder_list(folder);
+
+    for (char **name = names; *name; name++) {
+        g_autofree char *from = g_build_filename(folder, *name, NULL);
+        g_autofree char *to = g_build_filename(folder, "x64", *name, NULL);
+        if (g_str_has_suffix(*name, ".lib") && !file_rename(from, to, error)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 bool redistrib_install(const Supply *supply, const json_t *manifest, const char *os,
                        const char *home, GError **error)
 {
@@ -131,7 +155,6 @@ bool redistrib_install(const Supply *supply, const json_t *manifest, const char 
     g_autoptr(GArray) archives = redistrib_select(manifest, components, os, error);
     /* Outlives a failure, so that the next run fetches only the rest. */
     g_autofree char *folder = g_strconcat(home, ".downloads", NULL);
-    g_autofree char *lib64 = g_build_filename(home, "lib64", NULL);
 
     if (!archives ||
         !supply_may_fetch(supply, "the CUDA toolkit", disk_needed(archives, folder), error)) {
@@ -144,6 +167,6 @@ bool redistrib_install(const Supply *supply, const json_t *manifest, const char 
         }
     }
     path_remove(folder);
-    /* The archives hold lib/, and nvcc looks in lib64/. */
-    return g_file_test(lib64, G_FILE_TEST_EXISTS) || os_link("lib", lib64, error);
+    return g_str_has_prefix(os, "windows") ? gather_import_libraries(home, error)
+                                           : link_lib64(home, error);
 }

@@ -1,6 +1,7 @@
 #include "toolchain/supply.h"
 
 #include "base/files.h"
+#include "base/path.h"
 #include "base/text.h"
 #include "os/fs.h"
 #include "os/process.h"
@@ -16,7 +17,7 @@ Supply *supply_new(const ToolchainOptions *options, const Job *job, GError **err
         return NULL;
     }
     Supply *supply = g_new(Supply, 1);
-    *supply = (Supply){.cache = g_canonicalize_filename(options->cache, NULL),
+    *supply = (Supply){.cache = path_absolute(options->cache, NULL),
                        .offline = options->offline,
                        .downloads = g_steal_pointer(&downloads),
                        .job = job};
@@ -122,9 +123,23 @@ GStrv supply_environment(void)
     return environment;
 }
 
+GStrv supply_search_path(void)
+{
+    const char *path = g_getenv("PATH");
+    g_auto(GStrv) folders = g_strsplit(path ? path : "", G_SEARCHPATH_SEPARATOR_S, -1);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+
+    for (char **folder = folders; *folder; folder++) {
+        if (g_path_is_absolute(*folder)) {
+            g_strv_builder_add(builder, *folder);
+        }
+    }
+    return g_strv_builder_end(builder);
+}
+
 char *supply_find_program(const char *name)
 {
-    char *path = g_find_program_in_path(name);
+    char *path = os_program_find(name, NULL);
 
     return path ? path : os_program_beside(name);
 }

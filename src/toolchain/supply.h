@@ -33,5 +33,7 @@ void supply_remove(const char *folder);
 bool supply_may_fetch(const Supply *supply, const char *what, gint64 bytes, GError **error);
 /* Our environment without credentials, for installers: they may run a package's code. */
 GStrv supply_environment(void);
+/* The absolute folders on PATH. */
+GStrv supply_search_path(void);
 /* A program on PATH or beside ours, or NULL. */
 char *supply_find_program(const char *name);

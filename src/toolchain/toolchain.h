@@ -1,5 +1,6 @@
 /* Provides what a cell compiles with: a Python with torch, a CUDA toolkit and a host compiler.
- * Each function is safe between threads and runs, and starts no process for what is cached. */
+ * Each function is safe between threads and runs, and for what is cached starts no process but
+ * vswhere. */
 #pragma once
 
 #include "base/digest.h"
@@ -15,11 +16,12 @@ typedef struct {
 typedef struct {
     char *python; /* the interpreter */
     char *prefix, *base_prefix;
-    char *scripts; /* the folder that holds ninja */
-    char *site;    /* site-packages */
-    char *include; /* the folder that holds Python.h */
-    char *version; /* 3.12.3 */
-    char *series;  /* 3.12, 3.14t */
+    char *scripts;        /* the folder that holds ninja */
+    char *site;           /* site-packages */
+    char *include;        /* the folder that holds Python.h */
+    char *import_library; /* on Windows, such as libs/python314t.lib; else NULL */
+    char *version;        /* 3.12.3 */
+    char *series;         /* 3.12, 3.14t */
     /* These are NULL without torch. */
     char *torch_version; /* as torch.__version__ */
     char *torch_cuda;    /* 13.0; NULL for a CPU build too */
@@ -50,7 +52,8 @@ typedef struct {
     char *host_version; /* "gcc 12.2.0", "msvc 19.44.35207" */
     char *host_home;    /* the folder of a host compiler that we provided, or NULL */
     GStrv link_flags;   /* to add to every link of a shared library */
-    /* NAME=value, each to replace the build's own; PATH is whole. Empty but for Visual Studio. */
+    /* NAME=value for the build, with names in capitals. PATH holds only the folders to put in
+     * front. Empty but for Visual Studio. */
     GStrv variables;
 } Compilers;
 

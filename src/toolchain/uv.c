@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "os/traits.h"
 
 static GStrv uv_environment(const Supply *supply)
 {
@@ -37,18 +38,23 @@ bool uv_run(const Supply *supply, const char *const *arguments, char **output, G
     return job_run(supply->job, &command, output, error);
 }
 
+/* As one word, so that no value is taken for an option. */
+static void add_option(GStrvBuilder *builder, const char *name, const char *value)
+{
+    if (value) {
+        g_autofree char *word = g_strconcat(name, "=", value, NULL);
+        g_strv_builder_add(builder, word);
+    }
+}
+
 bool uv_install(const Supply *supply, const UvTarget *target, const char *const *requirements,
                 GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
     g_strv_builder_add_many(builder, "pip", "install", "--python", target->python, NULL);
-    if (target->index) {
-        g_strv_builder_add_many(builder, "--index", target->index, NULL);
-    }
-    if (target->pip_index) {
-        g_strv_builder_add_many(builder, "--default-index", target->pip_index, NULL);
-    }
+    add_option(builder, "--index", target->index);
+    add_option(builder, "--default-index", target->pip_index);
     g_strv_builder_add(builder, "--");
     g_strv_builder_addv(builder, (const char **)requirements);
     g_auto(GStrv) arguments = g_strv_builder_end(builder);
@@ -65,11 +71,14 @@ static bool file_names_an_index(const char *path)
 
 static bool uv_has_an_index(void)
 {
-    g_autofree char *user = g_build_filename(g_get_user_config_dir(), "uv", "uv.toml", NULL);
+    const char *own = os_is_windows() ? g_getenv("APPDATA") : g_get_user_config_dir();
+    const char *shared = os_is_windows() ? g_getenv("ProgramData") : "/etc";
+    g_autofree char *user = g_build_filename(own, "uv", "uv.toml", NULL);
+    g_autofree char *system = g_build_filename(shared, "uv", "uv.toml", NULL);
 
     return g_getenv("UV_DEFAULT_INDEX") || g_getenv("UV_INDEX_URL") ||
            file_names_an_index(g_getenv("UV_CONFIG_FILE")) || file_names_an_index(user) ||
-           file_names_an_index("/etc/uv/uv.toml");
+           file_names_an_index(system);
 }
 
 char *uv_index_from_pip(const char *python)

@@ -8,10 +8,11 @@
 
 static json_t *describe_environment(const Environment *it)
 {
-    return json_pack("{ss ss ss ss ss? ss? sb so ss}", "python", it->python, "prefix", it->prefix,
-                     "base_prefix", it->base_prefix, "site", it->site, "torch", it->torch_version,
-                     "cuda", it->torch_cuda, "cxx11_abi", it->torch_cxx11_abi, "packages",
-                     json_from_strv(it->packages), "digest", it->digest.hex);
+    return json_pack("{ss? ss ss ss ss ss? ss? sb so ss}", "import_library", it->import_library,
+                     "python", it->python, "prefix", it->prefix, "base_prefix", it->base_prefix,
+                     "site", it->site, "torch", it->torch_version, "cuda", it->torch_cuda,
+                     "cxx11_abi", it->torch_cxx11_abi, "packages", json_from_strv(it->packages),
+                     "digest", it->digest.hex);
 }
 
 static json_t *provide(const char *what, const ToolchainOptions *options, const Recipe *recipe,
@@ -21,9 +22,10 @@ static json_t *provide(const char *what, const ToolchainOptions *options, const 
 
     if (g_str_equal(what, "compilers")) {
         g_autoptr(Compilers) it = compilers_provide(options, recipe, cell, &job, error);
-        return it ? json_pack("{ss ss ss ss ss ss ss?}", "home", it->home, "nvcc", it->nvcc,
+        return it ? json_pack("{ss ss ss ss ss ss ss? so}", "home", it->home, "nvcc", it->nvcc,
                               "version", it->version, "cc", it->cc, "cxx", it->cxx, "host_version",
-                              it->host_version, "host_home", it->host_home)
+                              it->host_version, "host_home", it->host_home, "variables",
+                              json_from_strv(it->variables))
                   : NULL;
     }
     g_autoptr(Environment) it = environment_provide(options, recipe, cell, NULL, &job, error);
@@ -38,7 +40,8 @@ int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
-    os_process_init(argc, argv);
+    argv = os_process_init(argc, argv);
+    argc = (int)g_strv_length(argv);
     g_assert_cmpint(argc, >=, 4);
     ToolchainOptions options = {
         .cache = argv[3],

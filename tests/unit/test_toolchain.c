@@ -1,7 +1,8 @@
-#include "toolchain/cuda.h"
 #include "toolchain/host.h"
 #include "toolchain/needs.h"
 #include "toolchain/redistrib.h"
+#include "toolchain/toolkit.h"
+#include "toolchain/vcvars.h"
 
 #define SUM "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
 #define LIST(...) ((char *[]){__VA_ARGS__, NULL})
@@ -117,6 +118,73 @@ static void test_host_limits(void)
     g_assert_null(host_identify("#define _MSC_VER 1940\n"));
 }
 
+static void test_toolsets(void)
+{
+    static const struct {
+        const char *config, *cuda, *installed, *outcome;
+    } cases[] = {
+        {"1920 || _MSC_VER >= 1950", "13.0", "14.29.30133 14.44.35207 14.39.33519", "14.44.35207"},
+        {"1920 || _MSC_VER >= 1950", "13.0", "14.50.35717 14.44.35207", "14.44.35207"},
+        {"1910 || _MSC_VER >= 1940", "12.1", "14.40.33807 14.39.33519 14.16.27023", "14.39.33519"},
+        {"1910 || _MSC_VER >= 1940", "12.1", "14.38.9999 14.38.33130", "14.38.33130"},
+        /* The standard library has its own say. */
+        {"1910 || _MSC_VER >= 1950", "12.3", "14.44.35207 14.29.30133", "14.29.30133"},
+        {NULL, "14.0", "14.44.35207 14.60.1", "14.60.1"},
+        {"1910 || _MSC_VER >= 1940", "12.1", "14.44.35207",
+         "CUDA 12.1 accepts MSVC 14.10 to 14.39, and Visual Studio has 14.44.35207 (which needs "
+         "CUDA 12.4)"},
+        {"1920 || _MSC_VER >= 1950", "13.0", "14.16.27023 14.50.35717",
+         "CUDA 13.0 accepts MSVC 14.20 to 14.49, and Visual Studio has 14.16.27023, 14.50.35717"},
+        {"1920 || _MSC_VER >= 1950", "13.0", "",
+         "CUDA 13.0 accepts MSVC 14.20 to 14.49, and Visual Studio has none"},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *config =
+            g_strconcat("#if _MSC_VER >= 1500\r\n#if _MSC_VER < ", cases[i].config, "\r\n", NULL);
+        g_auto(GStrv) versions = g_strsplit(cases[i].installed, " ", -1);
+        g_autoptr(GPtrArray) toolsets =
+            g_ptr_array_new_with_free_func((GDestroyNotify)toolset_free);
+        g_autoptr(GError) error = NULL;
+        for (char **version = versions; *version; version++) {
+            const char *yvals =
+                g_str_has_prefix(*version, "14.4") ? "expected CUDA 12.4 or newer." : NULL;
+            g_ptr_array_add(toolsets, toolset_new("C:\\VS", *version, yvals));
+        }
+        const Toolset *best = toolset_choose(toolsets, msvc_range(config), cases[i].cuda, &error);
+        g_auto(GStrv) outcome = g_strsplit(best ? best->version : error->message, ";", 2);
+        g_assert_cmpstr(outcome[0], ==, cases[i].outcome);
+    }
+}
+
+static void test_vcvars_changes(void)
+{
+    g_auto(GStrv) changes =
+        vcvars_changes(LIST("OS=Windows_NT", "Path=C:\\Windows", "Platform=x86"),
+                       LIST("=C:=C:\\", "INCLUDE=C:\\é & 100%;D:\\a=b", "OS=Windows_NT",
+                            "PATH=C:\\VC;;C:\\Windows;C:\\Ninja", "Platform=x64",
+                            "__VSCMD_PREINIT_PATH=C:\\Windows"));
+
+    g_assert_cmpstrv(changes,
+                     ARGV("INCLUDE=C:\\é & 100%;D:\\a=b", "PATH=C:\\VC;C:\\Ninja", "PLATFORM=x64"));
+}
+
+static void test_windows_paths(void)
+{
+    g_autoptr(Needs) one = needs_of("windows-x86_64", "2.10", "12.8", "http://mirror", NULL);
+    g_autoptr(Needs) other = needs_of("windows-x86_64", "2.10", "13.0", "http://mirror", NULL);
+    g_autofree char *longest = g_strnfill(121, 'a');
+    g_autofree char *too_long = g_strnfill(122, 'a');
+
+    g_assert_cmpuint(strlen(one->name), ==, 10);
+    g_assert_cmpstr(one->name, !=, other->name);
+    g_assert_true(needs_fit_path(&(Cell){.os = "windows-x86_64", .torch = "2.10"}, longest, NULL));
+    g_assert_false(
+        needs_fit_path(&(Cell){.os = "windows-x86_64", .torch = "2.10"}, too_long, NULL));
+    g_assert_true(needs_fit_path(&(Cell){.os = "windows-x86_64"}, too_long, NULL));
+    g_assert_true(needs_fit_path(&(Cell){.os = "linux-x86_64", .torch = "2.10"}, too_long, NULL));
+}
+
 static void test_targets(void)
 {
     static const char help[] = "e.g. --gpu-code=sm_50\n'compute_100','sm_90','sm_90a',\n'sm_120'";
@@ -171,6 +239,9 @@ int main(int argc, char **argv)
     g_test_add_func("/toolchain/torch-index", test_torch_index);
     g_test_add_func("/toolchain/requirements", test_requirements);
     g_test_add_func("/toolchain/host-limits", test_host_limits);
+    g_test_add_func("/toolchain/toolsets", test_toolsets);
+    g_test_add_func("/toolchain/vcvars-changes", test_vcvars_changes);
+    g_test_add_func("/toolchain/windows-paths", test_windows_paths);
     g_test_add_func("/toolchain/targets", test_targets);
     g_test_add_func("/toolchain/manifest", test_manifest);
     return g_test_run();

@@ -1,0 +1,72 @@
+#include "toolchain/msvc.h"
+
+#include "base/files.h"
+#include "base/path.h"
+#include "base/text.h"
+#include "toolchain/memo.h"
+#include "toolchain/studio.h"
+#include "toolchain/vcvars.h"
+
+#define QUESTION "_MSC_FULL_VER\n"
+
+/* Asks the preprocessor, since the banner is translated. */
+char *msvc_identify(const Supply *supply, const char *cl, GError **error)
+{
+    g_autofree char *question = g_build_filename(supply->cache, "probes", "msvc.c", NULL);
+    g_autofree char *present = file_read(question, NULL);
+
+    if (g_strcmp0(present, QUESTION) != 0 && !file_write(question, QUESTION, -1, error)) {
+        return NULL;
+    }
+    g_autofree char *native = path_native(question);
+    g_autofree char *output =
+        memo_run(supply->cache, ARGV(cl, "/nologo", "/EP", native), supply->job, error);
+    g_autofree char *digits = output ? text_match("^(\\d{9})\\b", output) : NULL;
+    if (output && !digits) {
+        error_set(error, STATUS_FAILED, "%s does not answer as Microsoft's compiler", cl);
+    }
+    return digits ? g_strdup_printf("msvc %.2s.%.2s.%s", digits, digits + 2, digits + 4) : NULL;
+}
+
+static GStrv add_python_variables(GStrv variables, const Cell *cell)
+{
+    /* Python's pyconfig.h on Windows serves both kinds of interpreter. Without the macro, each
+     * object file asks the linker for the other kind's import library. */
+    if (g_str_has_suffix(cell->python, "t")) {
+        variables = g_environ_setenv(variables, "CL", "/DPy_GIL_DISABLED=1", TRUE);
+    }
+    /* Otherwise setuptools enters the newest toolset by itself. */
+    variables = g_environ_setenv(variables, "DISTUTILS_USE_SDK", "1", TRUE);
+    return g_environ_setenv(variables, "MSSDK", "1", TRUE);
+}
+
+bool msvc_provide(const Supply *supply, const char *host_config, const Cell *cell,
+                  Compilers *compilers, GError **error)
+{
+    MsvcRange range = msvc_range(host_config);
+    g_autoptr(GPtrArray) toolsets = studio_toolsets(supply->job, error);
+    const Toolset *toolset = toolsets ? toolset_choose(toolsets, range, cell->cuda, error) : NULL;
+
+    if (!toolset) {
+        return false;
+    }
+    compilers->cxx = studio_compiler(toolset);
+    compilers->cc = g_strdup(compilers->cxx);
+    compilers->host_version = msvc_identify(supply, compilers->cxx, error);
+    if (!compilers->host_version) {
+        return false;
+    }
+    if (!msvc_range_holds(range, compilers->host_version + strlen("msvc "))) {
+        return fail(error, STATUS_FAILED,
+                    "%s is %s, which CUDA %s does not accept; repair Visual Studio with its "
+                    "Installer",
+                    compilers->cxx, compilers->host_version, cell->cuda);
+    }
+    GStrv variables = vcvars_enter(toolset, supply->cache, supply->job, error);
+    if (!variables) {
+        return false;
+    }
+    g_strfreev(compilers->variables);
+    compilers->variables = add_python_variables(variables, cell);
+    return true;
+}
