@@ -1,7 +1,9 @@
 #include "build/attempt.h"
 
 #include "base/words.h"
+#include "build/place.h"
 #include "compile/backend.h"
+#include "store/store.h"
 
 /* The second round asks a backend that the first one installed. */
 enum {
@@ -55,12 +57,12 @@ static bool discover_needs(Attempt *attempt, GPtrArray *needs, GError **error)
 static bool provide_needs(Attempt *attempt, GError **error)
 {
     g_autofree char *patches = json_dumps(attempt->patches, JSON_COMPACT);
-    g_autofree char *project =
-        g_strjoin("\n", attempt->run->source->digest.hex, patches, attempt->environment->digest.hex,
-                  attempt->run->recipe->source.subdirectory, NULL);
+    g_autofree char *project = g_strjoin(
+        "\n", "needs " STORE_FORMAT, attempt->run->source->digest.hex, patches,
+        attempt->environment->digest.hex, attempt->run->recipe->source.subdirectory, NULL);
     Digest key = digest_of_text(project);
-    g_autofree char *path = g_build_filename(attempt->site.cache, "build-needs", key.hex, NULL);
-    g_autoptr(json_t) known = json_read(path, NULL);
+    g_autofree char *text = store_get(attempt->run->store, &key, NULL);
+    g_autoptr(json_t) known = text ? json_loads(text, 0, NULL) : NULL;
 
     if (known) {
         g_auto(GStrv) needs = json_to_strv(known);
@@ -71,7 +73,9 @@ static bool provide_needs(Attempt *attempt, GError **error)
         return false;
     }
     known = json_from_strv(words_vector(needs));
-    return json_write(path, known, error);
+    g_autofree char *found = json_dumps(known, JSON_COMPACT);
+    store_put(attempt->run->store, &key, found, NULL, NULL);
+    return true;
 }
 
 static bool provide_compilers(Attempt *attempt, GError **error)
@@ -105,7 +109,7 @@ bool attempt_provide(Attempt *attempt, GError **error)
     const Cell *cell = attempt->work->cell;
 
     attempt_enter(attempt, "toolchain");
-    attempt->folder = folder_make_unique(run->folder, "", error);
+    attempt->folder = place_for_attempt(attempt->run, error);
     attempt->site = (Site){.recipe = run->recipe,
                            .cell = cell,
                            .commit = run->source->commit,

@@ -6,17 +6,6 @@
 #include "verify/verify.h"
 #include "wheel/audit.h"
 
-static bool place(const Attempt *attempt, const char *folder, GError **error)
-{
-    const Run *run = attempt->run;
-    g_autofree char *name = g_path_get_basename(attempt->wheel);
-    g_autofree char *partial = g_build_filename(run->landing, attempt->work->cell->id, NULL);
-    g_autofree char *to = g_build_filename(run->options->out, folder, name, NULL);
-
-    return g_str_equal(attempt->wheel, to) ||
-           (file_copy(attempt->wheel, partial, error) && file_rename(partial, to, error));
-}
-
 static bool record(const Attempt *attempt, const json_t *outcome, GError **error)
 {
     g_autofree char *name = g_path_get_basename(attempt->wheel);
@@ -26,18 +15,11 @@ static bool record(const Attempt *attempt, const json_t *outcome, GError **error
 
 static bool reject(const Attempt *attempt, const char *reason, GError **error)
 {
-    g_autofree char *name = g_path_get_basename(attempt->wheel);
-    g_autofree char *placed = g_build_filename(attempt->run->options->out, name, NULL);
-    Digest there;
+    const Run *run = attempt->run;
 
-    if (!place(attempt, "failed", error)) {
-        return false;
-    }
-    if (prints_digest(attempt->run->prints, placed, &there) &&
-        digest_equal(&there, &attempt->sha256)) {
-        g_remove(placed);
-    }
-    return fail(error, STATUS_REJECTED, "%s", reason);
+    return wheelhouse_reject(run->wheelhouse, attempt->wheel, &attempt->sha256, error) &&
+           fail(error, STATUS_REJECTED, "%s\nthe wheel is kept in %s/failed", reason,
+                run->options->out);
 }
 
 bool gate_audit(Attempt *attempt, GError **error)
@@ -47,7 +29,7 @@ bool gate_audit(Attempt *attempt, GError **error)
                             .modules = attempt->run->recipe->verify.modules,
                             .compat = attempt->run->recipe->compat};
     g_autoptr(json_t) audit = wheel_audit(attempt->wheel, &options, error);
-    g_autoptr(GString) reason = g_string_new("the wheel failed its audit:");
+    g_autoptr(GString) reason = g_string_new("the wheel failed its audit: ");
     json_t *faults = json_object_get(audit, "faults");
     size_t i;
     json_t *fault;
@@ -56,7 +38,7 @@ bool gate_audit(Attempt *attempt, GError **error)
         return audit != NULL;
     }
     json_array_foreach (faults, i, fault) {
-        g_string_append_printf(reason, "\n%s", json_text(fault, "message"));
+        g_string_append_printf(reason, "%s%s", i > 0 ? "\n" : "", json_text(fault, "message"));
     }
     g_autoptr(json_t) outcome =
         json_pack("{ss so}", "state", "failed", "summary", json_from_text(reason->str));
@@ -101,9 +83,11 @@ static bool bring_up_to_date(Attempt *attempt, GError **error)
         }
         g_autofree char *text = verify_describe(outcome);
         job_log(attempt->job, "%s", text);
-        return record(attempt, outcome, error) &&
-               (is_state(outcome, "failed") ? reject(attempt, text, error)
-                                            : shelf_note_loaded(attempt, error));
+        if (is_state(outcome, "failed")) {
+            return record(attempt, outcome, error) && reject(attempt, text, error);
+        }
+        shelf_note_loaded(attempt);
+        return record(attempt, outcome, error);
     }
     g_autoptr(json_t) known = record_state(out, &attempt->sha256, error);
     outcome = json_pack("{ss ss}", "state", "audited", "summary",
@@ -129,7 +113,7 @@ bool gate_verify(Attempt *attempt, GError **error)
 
 bool gate_deliver(Attempt *attempt, GError **error)
 {
-    if (!place(attempt, "", error)) {
+    if (!wheelhouse_accept(attempt->run->wheelhouse, attempt->wheel, &attempt->sha256, error)) {
         return false;
     }
     attempt->work->wheel = g_path_get_basename(attempt->wheel);

@@ -1,12 +1,38 @@
 #include "build/report.h"
 
+#include "base/path.h"
 #include "os/process.h"
 
-Status report_status(const Run *run, bool progress)
+static bool was_rejected(const Run *run, const Work *work)
+{
+    g_autofree char *name = g_build_path("/", "failed", work->wheel, NULL);
+
+    return wheelhouse_holds(run->wheelhouse, name, &work->sha256);
+}
+
+/* A wheel that several cells share can fail in a later one, which takes it away from them all. */
+static void follow_wheel(const Run *run, Work *work)
+{
+    if (!work->wheel || wheelhouse_holds(run->wheelhouse, work->wheel, &work->sha256)) {
+        return;
+    }
+    bool rejected = was_rejected(run, work);
+    g_free(work->message);
+    work->message = rejected ? g_strdup("its wheel failed under another Python")
+                             : g_strdup_printf("another build replaced or removed %s; give each "
+                                               "its own --out or its own label",
+                                               work->wheel);
+    g_clear_pointer(&work->wheel, g_free);
+    work->status = rejected ? STATUS_REJECTED : STATUS_FAILED;
+    work->state = STATE_FAILED;
+    run->audience->ended(run->audience->data, work);
+}
+
+static Status add_up(const Run *run, Outcome outcome)
 {
     bool stopped = false;
     bool rejected = false;
-    bool failed = false;
+    bool failed = outcome.troubled;
     bool unverified = false;
 
     for (guint i = 0; i < run->works->len; i++) {
@@ -21,8 +47,8 @@ Status report_status(const Run *run, bool progress)
         return STATUS_INTERRUPTED;
     }
     /* One cell's failure must not cost the others their continuation: it fails again at the end. */
-    if (stopped && run->past_deadline) {
-        return progress ? STATUS_DEADLINE : STATUS_FAILED;
+    if (stopped && g_atomic_int_get(&run->past_deadline)) {
+        return outcome.progress && !outcome.troubled ? STATUS_DEADLINE : STATUS_FAILED;
     }
     if (failed || rejected) {
         return failed ? STATUS_FAILED : STATUS_REJECTED;
@@ -48,19 +74,32 @@ static json_t *describe_work(const Work *work)
     return cell;
 }
 
-bool report_write(const Run *run, GError **error)
+static json_t *describe_run(const Run *run)
 {
-    g_autofree char *path = g_build_filename(run->options->out, "report.json", NULL);
     double seconds = (double)(g_get_monotonic_time() - run->options->started) / G_USEC_PER_SEC;
     json_t *cells = json_array();
 
     for (guint i = 0; i < run->works->len; i++) {
         json_array_append_new(cells, describe_work(run->works->pdata[i]));
     }
-    g_autoptr(json_t) report = json_pack(
-        "{si ss si sf si s{sI sI} so so}", "format", 1, "name", run->recipe->name, "status",
-        run->status, "seconds", seconds, "cores", run->load.budget.cores, "memory", "budget",
-        (json_int_t)run->load.budget.memory, "peak", (json_int_t)run->load.peak, "cells", cells,
-        "dropped", plan_dropped_to_json(run->plan));
-    return json_write(path, report, error);
+    return json_pack("{si ss si sf si s{sI sI} so so}", "format", 1, "name", run->recipe->name,
+                     "status", run->status, "seconds", seconds, "cores", run->load.budget.cores,
+                     "memory", "budget", (json_int_t)run->load.budget.memory, "peak",
+                     (json_int_t)run->load.peak, "cells", cells, "dropped",
+                     plan_dropped_to_json(run->plan));
+}
+
+bool report_conclude(Run *run, Outcome outcome, GError **error)
+{
+    g_autoptr(OsLock) lock = wheelhouse_lock(run->wheelhouse, error);
+
+    if (!lock) {
+        return false;
+    }
+    for (guint i = 0; i < run->works->len; i++) {
+        follow_wheel(run, run->works->pdata[i]);
+    }
+    run->status = add_up(run, outcome);
+    g_autoptr(json_t) report = describe_run(run);
+    return wheelhouse_put_report(run->wheelhouse, report, error);
 }

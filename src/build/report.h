@@ -3,6 +3,11 @@
 
 #include "build/run.h"
 
-/* `progress` says whether the run stored anything new. */
-Status report_status(const Run *run, bool progress);
-bool report_write(const Run *run, GError **error);
+typedef struct {
+    bool progress; /* the run stored something new */
+    bool troubled; /* something failed that is no cell's fault */
+} Outcome;
+
+/* Fails the cells whose wheels have left the output folder, sets the run's status, and writes the
+ * report. */
+bool report_conclude(Run *run, Outcome outcome, GError **error);

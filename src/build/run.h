@@ -2,13 +2,16 @@
 #pragma once
 
 #include "base/files.h"
+#include "build/wheelhouse.h"
+#include "build/workspace.h"
 #include "compile/server.h"
 #include "compile/site.h"
 #include "plan/plan.h"
 #include "source/source.h"
 
 typedef struct {
-    const char *out; /* absolute */
+    const char *out;  /* absolute */
+    const char *work; /* absolute; NULL: the usual place */
     ToolchainOptions toolchain;
     Budget budget;
     gint64 started;  /* on the monotonic clock */
@@ -69,8 +72,10 @@ struct Run {
     GPtrArray *works; /* in the plan's order */
     Source *source;
     char *store;
-    char *folder;  /* in the cache, for this run alone */
-    char *landing; /* the same in the output folder */
+    OsLock *store_use;
+    Workspace *workspace;
+    gint attempts; /* atomic: how many have had a folder */
+    Wheelhouse *wheelhouse;
     Prints *prints;
     Services services;
     Server *server;
@@ -78,16 +83,18 @@ struct Run {
     GHashTable *identities;
     GMutex verifying;
     GMutex mutex;
-    GCond changed; /* a cell has ended */
-    bool past_deadline, over;
-    Load load; /* once it has ended */
+    GCond changed;      /* a cell has ended */
+    gint past_deadline; /* atomic */
+    Load load;          /* once it has ended */
     Status status;
 };
 
 /* Builds every cell, and writes report.json. The run's `status` is the exit code. NULL means that
- * nothing could be started. */
+ * nothing could be started, or reported, and leaves no report of an earlier run either. */
 Run *run_build(const BuildOptions *options, const Recipe *recipe, const Plan *plan,
                const Audience *audience, GError **error);
+/* Any thread may call it. */
+void run_cancel(Run *run);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 

@@ -2,6 +2,7 @@
  * wheel is an entry of its own, which is not unpacked when the output folder has it already. */
 #include "build/shelf.h"
 
+#include "base/path.h"
 #include "base/version.h"
 #include "base/words.h"
 #include "compile/inputs.h"
@@ -39,6 +40,17 @@ static void add_program(Hasher *hasher, const Prints *prints, const char *name)
     hasher_add_text(hasher, digest.hex);
 }
 
+/* The caller's PATH differs from shell to shell and from job to job, and the key has the Python
+ * and the compilers by their bytes. A recipe's own PATH counts. */
+static GStrv variables_that_count(const Site *site)
+{
+    GStrv variables = site_variables(site->recipe, site->cell, site->commit);
+
+    return g_hash_table_contains(site->recipe->build.env, "PATH")
+               ? variables
+               : g_environ_unsetenv(variables, "PATH");
+}
+
 static Digest cell_key(const Attempt *attempt)
 {
     const Site *site = &attempt->site;
@@ -47,7 +59,7 @@ static Digest cell_key(const Attempt *attempt)
     g_autoptr(json_t) record = shelf_record(attempt, 0);
     g_autofree char *described = json_dumps(record, JSON_COMPACT | JSON_SORT_KEYS);
     g_autofree char *label = cell_label(site->cell, site->recipe, source->revision, source->commit);
-    g_auto(GStrv) variables = site_variables(site->recipe, site->cell, site->commit);
+    g_auto(GStrv) variables = variables_that_count(site);
     g_autoptr(GPtrArray) parts = words_new();
 
     words_add_all(parts, (char *[]){"cell " STORE_FORMAT, described, label, NULL});
@@ -79,24 +91,26 @@ static char *fetch(const Run *run, const Digest *key, char *const *files)
     return store_get(run->store, key, files);
 }
 
-static bool has_digest(const Run *run, const char *path, const Digest *sha256)
-{
-    Digest found;
-
-    return prints_digest(run->prints, path, &found) && digest_equal(&found, sha256);
-}
-
 static char *restore_wheel(const Attempt *attempt, const char *name, const Digest *sha256)
 {
     g_autofree char *placed = g_build_filename(attempt->run->options->out, name, NULL);
     g_autofree char *restored = site_path(&attempt->site, name);
     Digest key = wheel_key(sha256);
+    Digest found;
 
-    if (has_digest(attempt->run, placed, sha256)) {
+    if (wheelhouse_holds(attempt->run->wheelhouse, name, sha256)) {
         return g_steal_pointer(&placed);
     }
     g_autofree char *text = fetch(attempt->run, &key, (char *[]){restored, NULL});
-    return text && has_digest(attempt->run, restored, sha256) ? g_steal_pointer(&restored) : NULL;
+    bool sound = text && digest_of_file(restored, &found, NULL) && digest_equal(&found, sha256);
+    return sound ? g_steal_pointer(&restored) : NULL;
+}
+
+/* An entry may come from another machine, and its name must stay inside our folders. */
+static bool is_wheel_file_name(const char *name)
+{
+    return name && g_regex_match_simple("\\A\\w[\\w.+!-]*\\.whl\\z", name, 0, 0) &&
+           !path_name_fault(name);
 }
 
 bool shelf_take(Attempt *attempt)
@@ -107,8 +121,7 @@ bool shelf_take(Attempt *attempt)
     g_autoptr(json_t) entry = inputs ? json_loadb(text, inputs - text, 0, NULL) : NULL;
     const char *name = json_text(entry, "wheel");
 
-    if (!name || strpbrk(name, "/\\") ||
-        !digest_parse(json_text(entry, "sha256"), &attempt->sha256)) {
+    if (!is_wheel_file_name(name) || !digest_parse(json_text(entry, "sha256"), &attempt->sha256)) {
         return false;
     }
     g_autoptr(json_t) roots = site_roots(&attempt->site);
@@ -121,12 +134,13 @@ bool shelf_take(Attempt *attempt)
     return attempt->wheel != NULL;
 }
 
-bool shelf_put(const Attempt *attempt, GError **error)
+void shelf_put(const Attempt *attempt)
 {
     const Run *run = attempt->run;
+    g_autoptr(GError) error = NULL;
 
     if (!attempt->inputs) {
-        return true;
+        return;
     }
     Digest key = cell_key(attempt);
     Digest wheel = wheel_key(&attempt->sha256);
@@ -134,13 +148,13 @@ bool shelf_put(const Attempt *attempt, GError **error)
         json_pack("{ss ss}", "wheel", attempt->work->wheel, "sha256", attempt->sha256.hex);
     g_autofree char *head = json_dumps(entry, JSON_COMPACT);
     g_autofree char *text = g_strconcat(head, "\n", attempt->inputs, NULL);
-    if (!store_put(run->store, &wheel, "", (char *[]){attempt->wheel, NULL}, error) ||
-        !store_put(run->store, &key, text, NULL, error)) {
-        return false;
+    if (!store_put(run->store, &wheel, "", (char *[]){attempt->wheel, NULL}, &error) ||
+        !store_put(run->store, &key, text, NULL, &error)) {
+        job_say(attempt->job, "warning: the store could not take the wheel: %s", error->message);
+        return;
     }
     services_offer(&run->services, &wheel);
     services_offer(&run->services, &key);
-    return true;
 }
 
 static Digest loaded_key(const Attempt *attempt)
@@ -160,11 +174,11 @@ bool shelf_has_loaded(const Attempt *attempt)
     return mark != NULL;
 }
 
-bool shelf_note_loaded(const Attempt *attempt, GError **error)
+void shelf_note_loaded(const Attempt *attempt)
 {
     Digest key = loaded_key(attempt);
 
-    return store_put(attempt->run->store, &key, "", NULL, error);
+    store_put(attempt->run->store, &key, "", NULL, NULL);
 }
 
 /* What lies in the cell's own folders follows from the source and the patches. */

@@ -1,163 +1,54 @@
 #include "build/work.h"
 
-#include "base/text.h"
-#include "build/gate.h"
-#include "build/shelf.h"
-#include "compile/backend.h"
-#include "wheel/name.h"
-#include "wheel/tag.h"
+#include "os/machine.h"
 
-enum {
-    LEADER_POLL_MICROSECONDS = 50000
-};
-
-/* Waiting for the leader costs nothing until it meets a file that is real work for each Python. */
-static bool await_leader(const Attempt *attempt, bool to_its_end)
+State work_state(const Work *work)
 {
-    const Work *leader = attempt->work->leader;
-    Run *run = attempt->run;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->mutex);
-
-    while (work_state(leader) <= STATE_WORKING) {
-        if (!job_continues(attempt->job, NULL) ||
-            (!to_its_end && g_atomic_int_get(&leader->client.bound_to_python))) {
-            return false;
-        }
-        g_cond_wait_until(&run->changed, &run->mutex,
-                          g_get_monotonic_time() + LEADER_POLL_MICROSECONDS);
-    }
-    return true;
+    return (State)g_atomic_int_get(&work->state);
 }
 
-/* Takes the leader's wheel, if that is abi3 or py3-none and serves this Python too. */
-static bool share_leaders(Attempt *attempt, bool to_its_end)
+const char *state_name(State state)
 {
-    const Work *leader = attempt->work->leader;
+    static const char *const names[] = {
+        [STATE_WAITING] = "waiting", [STATE_WORKING] = "working",   [STATE_VERIFIED] = "verified",
+        [STATE_AUDITED] = "audited", [STATE_COMPILED] = "compiled", [STATE_FAILED] = "failed",
+        [STATE_STOPPED] = "stopped", [STATE_SKIPPED] = "skipped",
+    };
 
-    attempt_enter(attempt, "waiting");
-    g_autoptr(WheelName) name = leader && await_leader(attempt, to_its_end) && leader->wheel
-                                    ? wheel_name_parse(leader->wheel, NULL)
-                                    : NULL;
-    if (!name || !wheel_name_serves_python(name, attempt->work->cell->python)) {
-        return false;
-    }
-    g_free(attempt->wheel);
-    attempt->wheel = g_build_filename(attempt->run->options->out, leader->wheel, NULL);
-    attempt->sha256 = leader->sha256;
-    /* The leader's own entry answers for it next time. */
-    g_clear_pointer(&attempt->inputs, g_free);
-    attempt->work->origin = "shared";
-    return true;
+    return names[state];
 }
 
-static char *compile(Attempt *attempt, GError **error)
+static void say_for_work(const Job *job, const char *line)
 {
-    Scheduler *scheduler = attempt->run->services.scheduler;
-    Client *client = &attempt->work->client;
-    gint64 backend = attempt->environment->torch_version ? 700 * MIB : 64 * MIB;
-    char *wheel = NULL;
+    const Work *work = job->data;
 
-    if (scheduler_open(scheduler, &client->tenant, backend, error) &&
-        attempt_lay_out(attempt, error)) {
-        attempt_enter(attempt, "compile");
-        job_say(attempt->job, "compiling with nvcc %s and %s", attempt->compilers->version,
-                attempt->compilers->host_version);
-        wheel = backend_build(&attempt->site, attempt->run->server, client,
-                              scheduler_load(scheduler).budget, error);
-    }
-    scheduler_close(scheduler, &client->tenant);
-    return wheel;
+    work->run->audience->say(work->run->audience->data, work->cell->id, line);
 }
 
-static bool tag(Attempt *attempt, const char *built, GError **error)
+Work *work_new(Run *run, const Cell *cell)
 {
-    const Run *run = attempt->run;
-    const Tally *tally = &attempt->work->client.tally;
-    g_autofree char *label =
-        cell_label(attempt->work->cell, run->recipe, run->source->revision, run->source->commit);
-    g_autoptr(json_t) record = shelf_record(attempt, tally->cuda_files);
+    Work *work = g_new0(Work, 1);
 
-    attempt_enter(attempt, "tag");
-    attempt->inputs = tally->untracked ? NULL : shelf_gather_inputs(attempt);
-    attempt->wheel = wheel_tag(built, &(Tag){label, attempt->environment->torch_version, record},
-                               attempt->folder, attempt->job, error);
-    return attempt->wheel && digest_of_file(attempt->wheel, &attempt->sha256, error);
-}
-
-static bool make_wheel(Attempt *attempt, GError **error)
-{
-    g_autofree char *built = compile(attempt, error);
-
-    if (!built || !tag(attempt, built, error)) {
-        return false;
-    }
-    attempt->work->origin = "built";
-    /* Two builds must not take one file name. */
-    g_autoptr(WheelName) name = wheel_name_parse(attempt->wheel, error);
-    return name && ((wheel_name_spans_pythons(name) && share_leaders(attempt, true)) ||
-                    gate_audit(attempt, error));
-}
-
-/* With empty files in place of other shards' objects, upstream's last steps may well fail. */
-static bool compile_share(Attempt *attempt, GError **error)
-{
-    const Tally *tally = &attempt->work->client.tally;
-    g_autoptr(GError) problem = NULL;
-    g_autofree char *built = compile(attempt, &problem);
-
-    if (problem && (tally->failure || json_object_size(tally->files) == 0 ||
-                    error_status(problem) == STATUS_INTERRUPTED)) {
-        g_propagate_error(error, g_steal_pointer(&problem));
-        return false;
-    }
-    return true;
-}
-
-static State attempt_cell(Work *work, GError **error)
-{
-    g_auto(Attempt) attempt = {.work = work, .run = work->run, .job = &work->job};
-
-    if (!job_continues(&work->job, error) || !attempt_provide(&attempt, error)) {
-        return STATE_FAILED;
-    }
-    g_free(work->interpreter);
-    work->interpreter = g_strdup(attempt.environment->python);
-    bool stored = shelf_take(&attempt);
-    work->origin = stored ? "store" : NULL;
-    if (work->run->options->shards > 0) {
-        return stored || compile_share(&attempt, error) ? STATE_COMPILED : STATE_FAILED;
-    }
-    bool done = (stored || share_leaders(&attempt, false) || make_wheel(&attempt, error)) &&
-                gate_verify(&attempt, error) && gate_deliver(&attempt, error) &&
-                shelf_put(&attempt, error);
-    return !done ? STATE_FAILED : attempt.verified ? STATE_VERIFIED : STATE_AUDITED;
-}
-
-static void begin_again(Work *work)
-{
-    g_autoptr(GMutexLocker) locker = server_lock(work->run->server);
-
+    work->run = run;
+    work->cell = cell;
+    work->log = wheelhouse_log(run->wheelhouse, cell->id);
+    work->job = (Job){.log = work->log, .say = say_for_work, .data = work};
+    work->client = (Client){.tenant = {.job = &work->job}, .id = cell->id};
+    work->stage = "waiting";
     tally_reset(&work->client.tally);
-    work->client.tenant.evicted = false;
-    g_atomic_int_set(&work->job.cancelled, g_atomic_int_get(&work->run->job.cancelled));
+    if (!g_str_equal(cell->os, os_platform())) {
+        work->state = STATE_SKIPPED;
+        work->message = g_strdup_printf("this machine is %s", os_platform());
+    }
+    return work;
 }
 
-State work_do(Work *work)
+void work_free(Work *work)
 {
-    g_autoptr(GError) error = NULL;
-    State state = attempt_cell(work, &error);
-
-    while (error_status(error) == STATUS_INTERRUPTED && work->client.tenant.evicted) {
-        g_clear_error(&error);
-        job_say(&work->job, "set aside until there is memory for it");
-        begin_again(work);
-        state = attempt_cell(work, &error);
-    }
-    work->status = error_status(error);
-    if (error) {
-        g_free(work->message);
-        work->message = work->status == STATUS_INTERRUPTED ? NULL : g_strdup(error->message);
-        job_log(&work->job, "%s", error->message);
-    }
-    return work->status == STATUS_INTERRUPTED ? STATE_STOPPED : state;
+    tally_clear(&work->client.tally);
+    g_free(work->log);
+    g_free(work->interpreter);
+    g_free(work->message);
+    g_free(work->wheel);
+    g_free(work);
 }

@@ -1,7 +1,8 @@
-/* Takes one cell from its source to the output folder. */
+/* A cell as a run holds it. The type is in run.h. */
 #pragma once
 
 #include "build/run.h"
 
-/* Returns the state that it ends in, and fills in the work's results. */
-State work_do(Work *work);
+/* A cell for another platform begins as skipped. */
+Work *work_new(Run *run, const Cell *cell);
+void work_free(Work *work);

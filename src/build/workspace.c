@@ -1,57 +1,97 @@
+/* The folder NAME belongs to whoever locks the file NAME.wheelmatrix beside it. That file comes
+ * before the folder and goes after it, so a run may be killed at any point. */
 #include "build/workspace.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "os/fs.h"
+
+#define OWNER_SUFFIX ".wheelmatrix"
+
+enum {
+    MOST_TRIES = 100
+};
 
 struct Workspace {
     char *path;
     OsLock *lock;
 };
 
-/* A folder gets its lock file only once that is locked, so one without it is still being made. */
-static void sweep(const char *parent, const char *prefix)
+/* Leaves *lock NULL while another run has the folder. */
+static bool claim(const char *folder, OsLock **lock, GError **error)
+{
+    g_autofree char *owner = g_strconcat(folder, OWNER_SUFFIX, NULL);
+
+    return os_lock_try(owner, OS_LOCK_EXCLUSIVE, lock, error);
+}
+
+static void give_up(const char *folder, OsLock *lock)
+{
+    g_autofree char *owner = g_strconcat(folder, OWNER_SUFFIX, NULL);
+
+    path_remove(folder);
+    os_lock_free(lock);
+    if (!g_file_test(folder, G_FILE_TEST_EXISTS)) {
+        path_remove(owner);
+    }
+}
+
+static void sweep(const char *parent)
 {
     g_auto(GStrv) names = folder_list(parent);
 
     for (char **name = names; *name; name++) {
-        g_autofree char *folder = g_build_filename(parent, *name, NULL);
-        g_autofree char *path = g_build_filename(folder, "~owner", NULL);
-        g_autoptr(OsLock) lock = NULL;
-        if (g_str_has_prefix(*name, prefix) && file_size(path) >= 0 &&
-            os_lock_try(path, OS_LOCK_EXCLUSIVE, &lock, NULL) && lock) {
-            path_remove(folder);
+        g_autofree char *stem = text_match("\\A([0-9a-f]{4})\\" OWNER_SUFFIX "\\z", *name);
+        g_autofree char *folder = stem ? g_build_filename(parent, stem, NULL) : NULL;
+        OsLock *lock = NULL;
+        if (folder && claim(folder, &lock, NULL) && lock) {
+            give_up(folder, lock);
         }
     }
 }
 
-Workspace *workspace_new(const char *parent, const char *prefix, const Job *job, GError **error)
+/* Leaves the workspace without a lock when the name is taken. */
+static bool try_name(Workspace *workspace, const char *parent, GError **error)
 {
-    g_autoptr(Scratch) folder = folder_make_unique(parent, prefix, error);
+    g_autofree char *name = g_strdup_printf("%04x", (guint)g_random_int_range(0, 1 << 16));
 
-    if (!folder) {
-        return NULL;
-    }
-    g_autofree char *fresh = g_build_filename(folder, "new", NULL);
-    /* This name sorts last, so a removal that is cut short leaves it for the next sweep. */
-    g_autofree char *owner = g_build_filename(folder, "~owner", NULL);
-    g_autoptr(OsLock) lock = job_lock(job, fresh, error);
-    if (!lock || !file_rename(fresh, owner, error)) {
-        return NULL;
-    }
-    sweep(parent, prefix);
-    Workspace workspace = {os_real_path(folder), g_steal_pointer(&lock)};
-    g_free(g_steal_pointer(&folder));
-    return g_memdup2(&workspace, sizeof workspace);
+    g_free(workspace->path);
+    workspace->path = g_build_filename(parent, name, NULL);
+    return g_file_test(workspace->path, G_FILE_TEST_EXISTS) ||
+           claim(workspace->path, &workspace->lock, error);
 }
 
-char *workspace_path(const Workspace *workspace)
+Workspace *workspace_new(const char *parent, GError **error)
 {
-    return g_strdup(workspace->path);
+    g_autoptr(Workspace) workspace = g_new0(Workspace, 1);
+
+    if (!folder_make(parent, error)) {
+        return NULL;
+    }
+    sweep(parent);
+    g_autofree char *real = os_real_path(parent);
+    for (int i = 0; i < MOST_TRIES; i++) {
+        if (!try_name(workspace, real ? real : parent, error)) {
+            return NULL;
+        }
+        if (workspace->lock) {
+            return folder_make(workspace->path, error) ? g_steal_pointer(&workspace) : NULL;
+        }
+    }
+    error_set(error, STATUS_FAILED, "cannot find a free name in %s", parent);
+    return NULL;
+}
+
+const char *workspace_path(const Workspace *workspace)
+{
+    return workspace->path;
 }
 
 void workspace_free(Workspace *workspace)
 {
-    scratch_free(workspace->path);
-    os_lock_free(workspace->lock);
+    if (workspace->lock) {
+        give_up(workspace->path, workspace->lock);
+    }
+    g_free(workspace->path);
     g_free(workspace);
 }

@@ -1,13 +1,15 @@
 /* Folders that belong to one run, and that a later run clears away if this one is killed. */
 #pragma once
 
-#include "base/job.h"
+#include "base/error.h"
 
 typedef struct Workspace Workspace;
 
-/* Makes <parent>/<prefix>XXXXXX, and removes others like it whose runs are gone. */
-Workspace *workspace_new(const char *parent, const char *prefix, const Job *job, GError **error);
-char *workspace_path(const Workspace *workspace);
+/* Removes the workspaces in `parent` whose runs are gone, and makes one with a short name.
+ * Whatever else lies in `parent` is left alone. */
+Workspace *workspace_new(const char *parent, GError **error);
+/* Without links. */
+const char *workspace_path(const Workspace *workspace);
 /* Removes the folder. */
 void workspace_free(Workspace *workspace);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Workspace, workspace_free)

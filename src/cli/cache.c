@@ -2,6 +2,7 @@
 #include "cli/command.h"
 #include "cli/format.h"
 #include "compile/history.h"
+#include "store/transfer.h"
 #include "store/upkeep.h"
 
 typedef struct {

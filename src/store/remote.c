@@ -160,7 +160,7 @@ bool remote_get(Remote *remote, const Digest *key, const char *to_file)
         exchange = exchange_entry(remote, request, key);
     }
     if (exchange.result != EXCHANGE_MOVED) {
-        g_remove(to_file);
+        path_remove(to_file);
     }
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&remote->mutex);
     count(&remote->down, &exchange);

@@ -30,14 +30,24 @@ typedef struct {
 
 char *store_path(const char *store, const Digest *key)
 {
-    return g_strdup_printf("%s/v" STORE_FORMAT "/%.2s/%s", store, key->hex, key->hex);
+    return g_strdup_printf("%s/" STORE_ENTRIES "/%.2s/%s", store, key->hex, key->hex);
 }
 
 char *store_temporary_path(const char *store)
 {
     g_autofree char *name = g_uuid_string_random();
 
-    return g_build_filename(store, "incoming", name, NULL);
+    return g_build_filename(store, STORE_INCOMING, name, NULL);
+}
+
+bool store_adopt(const char *store, const Digest *key, const char *temporary, GError **error)
+{
+    g_autofree char *path = store_path(store, key);
+    g_autoptr(GError) problem = NULL;
+
+    /* Windows cannot replace an entry that somebody is reading, and that one serves as well. */
+    return file_rename(temporary, path, &problem) || file_size(path) > 0 ||
+           fail(error, STATUS_FAILED, "%s", problem->message);
 }
 
 static bool write_bytes(Writer *writer, const void *data, size_t size, ZSTD_EndDirective mode)
@@ -85,7 +95,6 @@ static bool write_file(Writer *writer, const char *path)
 bool store_put(const char *store, const Digest *key, const char *text, char *const *files,
                GError **error)
 {
-    g_autofree char *path = store_path(store, key);
     g_autoptr(Scratch) temporary = store_temporary_path(store);
     g_autoptr(FILE) file = file_open(temporary, "wb", error);
     g_autoptr(ZSTD_CCtx) context = ZSTD_createCCtx();
@@ -102,7 +111,7 @@ bool store_put(const char *store, const Digest *key, const char *text, char *con
     if (!ok || !write_bytes(&writer, "", 0, ZSTD_e_end)) {
         return fail_errno(error, "write to", store);
     }
-    return file_close(&file, temporary, error) && file_rename(temporary, path, error);
+    return file_close(&file, temporary, error) && store_adopt(store, key, temporary, error);
 }
 
 /* Returns how many bytes it could read. */
@@ -184,16 +193,18 @@ char *store_get(const char *store, const Digest *key, char *const *files)
     for (char *const *name = files; ok && name && *name; name++) {
         ok = read_file(&reader, *name);
     }
-    if (ok && read_bytes(&reader, &beyond, 1) == 0 && reader.ended) {
+    ok = ok && read_bytes(&reader, &beyond, 1) == 0 && reader.ended;
+    g_clear_pointer(&file, fclose);
+    if (ok) {
         /* Pruning takes the entries that were used longest ago. */
         g_utime(path, NULL);
         return g_steal_pointer(&text);
     }
     for (; files && *files; files++) {
-        g_remove(*files);
+        path_remove(*files);
     }
     if (!reader.blameless) {
-        g_remove(path);
+        path_remove(path);
     }
     return NULL;
 }

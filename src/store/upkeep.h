@@ -1,20 +1,17 @@
 /* Looks after a store as a whole. */
 #pragma once
 
+#include "base/job.h"
 #include "base/text.h"
+#include "store/entries.h"
 
 #define STORE_DEFAULT_LIMIT (20 * GIB)
 
-typedef struct {
-    gint64 entries, bytes;
-} StoreSize;
+/* Whoever writes entries does so between these two. The first to come and the last to go clear
+ * away what killed writers have left. */
+OsLock *store_enter(const char *store, const Job *job, GError **error);
+void store_leave(const char *store, OsLock *use);
 
 StoreSize store_measure(const char *store);
 /* Removes the entries used longest ago until the rest fits. Returns what it removed. */
 StoreSize store_prune(const char *store, gint64 limit);
-
-/* Writes the entries, and the history beside them, as one tar archive. */
-bool store_export(const char *store, const char *archive, StoreSize *size, GError **error);
-/* Adds an exported store's entries. Its history, if any, comes back as text in *history. */
-bool store_import(const char *store, const char *archive, StoreSize *size, char **history,
-                  GError **error);

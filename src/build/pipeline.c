@@ -1,0 +1,194 @@
+#include "build/pipeline.h"
+
+#include "base/text.h"
+#include "build/gate.h"
+#include "build/place.h"
+#include "build/shelf.h"
+#include "compile/backend.h"
+#include "wheel/name.h"
+#include "wheel/tag.h"
+
+#include <errno.h>
+
+enum {
+    LEADER_POLL_MICROSECONDS = 50000
+};
+
+/* Waiting for the leader costs nothing until it meets a file that is real work for each Python. */
+static bool await_leader(const Attempt *attempt, bool to_its_end)
+{
+    const Work *leader = attempt->work->leader;
+    Run *run = attempt->run;
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&run->mutex);
+
+    while (work_state(leader) <= STATE_WORKING) {
+        if (!job_continues(attempt->job, NULL) ||
+            (!to_its_end && g_atomic_int_get(&leader->client.bound_to_python))) {
+            return false;
+        }
+        g_cond_wait_until(&run->changed, &run->mutex,
+                          g_get_monotonic_time() + LEADER_POLL_MICROSECONDS);
+    }
+    return true;
+}
+
+/* Takes the leader's wheel, if that is abi3 or py3-none and serves this Python too. */
+static bool share_leaders(Attempt *attempt, bool to_its_end)
+{
+    const Work *leader = attempt->work->leader;
+
+    attempt_enter(attempt, "waiting");
+    g_autoptr(WheelName) name = leader && await_leader(attempt, to_its_end) && leader->wheel
+                                    ? wheel_name_parse(leader->wheel, NULL)
+                                    : NULL;
+    if (!name || !wheel_name_serves_python(name, attempt->work->cell->python)) {
+        return false;
+    }
+    g_free(attempt->wheel);
+    attempt->wheel = g_build_filename(attempt->run->options->out, leader->wheel, NULL);
+    attempt->sha256 = leader->sha256;
+    /* The leader's own entry answers for it next time. */
+    g_clear_pointer(&attempt->inputs, g_free);
+    attempt->work->origin = "shared";
+    return true;
+}
+
+static char *compile(Attempt *attempt, GError **error)
+{
+    Scheduler *scheduler = attempt->run->services.scheduler;
+    Client *client = &attempt->work->client;
+    gint64 backend = attempt->environment->torch_version ? 700 * MIB : 64 * MIB;
+    char *wheel = NULL;
+
+    if (scheduler_open(scheduler, &client->tenant, backend, error) &&
+        attempt_lay_out(attempt, error)) {
+        attempt_enter(attempt, "compile");
+        job_say(attempt->job, "compiling with nvcc %s and %s; log: %s", attempt->compilers->version,
+                attempt->compilers->host_version, attempt->job->log);
+        wheel = backend_build(&attempt->site, attempt->run->server, client,
+                              scheduler_load(scheduler).budget, error);
+    }
+    scheduler_close(scheduler, &client->tenant);
+    return wheel;
+}
+
+static bool tag(Attempt *attempt, const char *built, GError **error)
+{
+    const Run *run = attempt->run;
+    const Tally *tally = &attempt->work->client.tally;
+    g_autofree char *label =
+        cell_label(attempt->work->cell, run->recipe, run->source->revision, run->source->commit);
+    g_autoptr(json_t) record = shelf_record(attempt, tally->cuda_files);
+
+    attempt_enter(attempt, "tag");
+    attempt->inputs = tally->untracked ? NULL : shelf_gather_inputs(attempt);
+    attempt->wheel = wheel_tag(built, &(Tag){label, attempt->environment->torch_version, record},
+                               attempt->folder, attempt->job, error);
+    return attempt->wheel && digest_of_file(attempt->wheel, &attempt->sha256, error);
+}
+
+static bool make_wheel(Attempt *attempt, GError **error)
+{
+    g_autofree char *built = compile(attempt, error);
+
+    if (!built || !tag(attempt, built, error)) {
+        return false;
+    }
+    attempt->work->origin = "built";
+    /* Two builds must not take one file name. */
+    g_autoptr(WheelName) name = wheel_name_parse(attempt->wheel, error);
+    return name && ((wheel_name_spans_pythons(name) && share_leaders(attempt, true)) ||
+                    gate_audit(attempt, error));
+}
+
+/* With empty files in place of other shards' objects, upstream's last steps may well fail. */
+static bool compile_share(Attempt *attempt, GError **error)
+{
+    const Tally *tally = &attempt->work->client.tally;
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *built = compile(attempt, &problem);
+
+    if (problem && (tally->failure || json_object_size(tally->files) == 0 ||
+                    error_status(problem) == STATUS_INTERRUPTED)) {
+        g_propagate_error(error, g_steal_pointer(&problem));
+        return false;
+    }
+    return true;
+}
+
+static State pass_stages(Attempt *attempt, GError **error)
+{
+    Work *work = attempt->work;
+
+    if (!job_continues(&work->job, error) || !attempt_provide(attempt, error)) {
+        return STATE_FAILED;
+    }
+    g_free(work->interpreter);
+    work->interpreter = g_strdup(attempt->environment->python);
+    bool stored = shelf_take(attempt);
+    work->origin = stored ? "store" : NULL;
+    if (work->run->options->shards > 0) {
+        return stored || compile_share(attempt, error) ? STATE_COMPILED : STATE_FAILED;
+    }
+    if (!(stored || share_leaders(attempt, false) || make_wheel(attempt, error)) ||
+        !gate_verify(attempt, error) || !gate_deliver(attempt, error)) {
+        return STATE_FAILED;
+    }
+    shelf_put(attempt);
+    return attempt->verified ? STATE_VERIFIED : STATE_AUDITED;
+}
+
+/* A tool that cannot write often says something else, or nothing: its log may be on that disk. */
+static void blame_full_disk(Work *work, GError **error)
+{
+    const char *full = place_without_room(work->run);
+    g_autoptr(GMutexLocker) locker = server_lock(work->run->server);
+
+    if (full || (!work->client.tally.failure && strstr((*error)->message, g_strerror(ENOSPC)))) {
+        work->client.tally.cause = CAUSE_DISK;
+    }
+    if (full) {
+        g_prefix_error(error, "no space is left on the disk that holds %s\n", full);
+    }
+}
+
+static State attempt_cell(Work *work, GError **error)
+{
+    g_auto(Attempt) attempt = {.work = work, .run = work->run, .job = &work->job};
+    State state = pass_stages(&attempt, error);
+
+    /* Now, before the attempt's folder is removed and makes room. */
+    if (error_status(*error) == STATUS_FAILED) {
+        blame_full_disk(work, error);
+    }
+    return state;
+}
+
+static void begin_again(Work *work)
+{
+    g_autoptr(GMutexLocker) locker = server_lock(work->run->server);
+
+    tally_reset(&work->client.tally);
+    work->client.tenant.evicted = false;
+    g_atomic_int_set(&work->job.cancelled, g_atomic_int_get(&work->run->job.cancelled));
+}
+
+State pipeline_run(Work *work)
+{
+    g_autoptr(GError) error = NULL;
+    State state = attempt_cell(work, &error);
+
+    while (error_status(error) == STATUS_INTERRUPTED && work->client.tenant.evicted) {
+        g_clear_error(&error);
+        job_say(&work->job, "set aside until there is memory for it");
+        begin_again(work);
+        state = attempt_cell(work, &error);
+    }
+    work->status = error_status(error);
+    if (error) {
+        g_free(work->message);
+        work->message = work->status == STATUS_INTERRUPTED ? NULL : g_strdup(error->message);
+        job_log(&work->job, "%s", error->message);
+    }
+    return work->status == STATUS_INTERRUPTED ? STATE_STOPPED : state;
+}
