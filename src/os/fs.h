@@ -5,10 +5,17 @@
 
 #include <stdio.h>
 
-/* fopen for a file that children do not inherit. */
+/* The path in a form that GLib's calls take at any length. The functions here need no such help. */
+char *os_long_path(const char *path);
+/* fopen for a binary file that children do not inherit. */
 FILE *os_fopen(const char *path, const char *mode);
 /* A read-write file without a name. */
 FILE *os_temporary_file(GError **error);
+
+/* rename and remove as POSIX has them, with errno. On Windows they wait a moment for whoever has
+ * the file open, and fail if that lasts. */
+bool os_rename(const char *from, const char *to);
+bool os_remove(const char *path);
 
 /* Makes `path` lead to `target`, which may be relative to the link's folder. Windows has no
  * symbolic links for everyone, so there the target must exist, and a file becomes a hard link or a
@@ -32,7 +39,8 @@ typedef struct {
 
 /* False unless the path leads to a regular file. */
 bool os_file_stamp(const char *path, OsFileStamp *stamp);
-/* Unbuffered access at an offset, safe between threads. True when all bytes were moved. */
+/* Unbuffered access at an offset, safe between threads. True when all bytes were moved.
+ * Seek before using the stream in the ordinary way again: Windows moves its position. */
 bool os_read_at(FILE *file, void *data, size_t size, gint64 offset);
 bool os_write_at(FILE *file, const void *data, size_t size, gint64 offset);
 

@@ -60,5 +60,7 @@ bool os_interrupted(void);
 /* The absolute path of a program, or NULL. A bare name is sought in `search`, a value of PATH
  * (NULL: ours), and nowhere else. Names may leave out os_program_suffix(), here and below. */
 char *os_program_find(const char *name, const char *search);
-/* The path of a program that is installed beside this one, or NULL. */
+/* The path of a program that is installed beside this one, or else in this folder from there, or
+ * NULL. */
+#define OS_HELPER_FOLDER "../libexec/wheelmatrix"
 char *os_program_beside(const char *name);

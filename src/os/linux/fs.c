@@ -12,6 +12,11 @@ struct OsLock {
     int descriptor;
 };
 
+char *os_long_path(const char *path)
+{
+    return g_strdup(path);
+}
+
 FILE *os_fopen(const char *path, const char *mode)
 {
     g_autofree char *private_mode = g_strconcat(mode, "e", NULL);
@@ -30,6 +35,16 @@ FILE *os_temporary_file(GError **error)
     }
     unlink(path);
     return fdopen(descriptor, "w+b");
+}
+
+bool os_rename(const char *from, const char *to)
+{
+    return rename(from, to) == 0;
+}
+
+bool os_remove(const char *path)
+{
+    return remove(path) == 0;
 }
 
 bool os_link(const char *target, const char *path, GError **error)
@@ -87,7 +102,16 @@ bool os_read_at(FILE *file, void *data, size_t size, gint64 offset)
 
 bool os_write_at(FILE *file, const void *data, size_t size, gint64 offset)
 {
-    return pwrite(fileno(file), data, size, offset) == (ssize_t)size;
+    /* A write that fills the disk is short, and only the next one says why. */
+    for (size_t done = 0; done < size;) {
+        ssize_t written =
+            pwrite(fileno(file), (const char *)data + done, size - done, offset + (gint64)done);
+        if (written <= 0) {
+            return false;
+        }
+        done += (size_t)written;
+    }
+    return true;
 }
 
 bool os_lock_try(const char *path, OsLockKind kind, OsLock **lock, GError **error)

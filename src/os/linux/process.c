@@ -243,6 +243,7 @@ char *os_program_beside(const char *name)
 {
     g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *folder = g_path_get_dirname(self ? self : ".");
+    g_autofree char *installed = g_build_filename(folder, OS_HELPER_FOLDER, NULL);
 
-    return program_in(folder, name);
+    return program_in(folder, name) ?: program_in(installed, name);
 }
