@@ -1,0 +1,1 @@
+"""Runs the manual's examples, for tests/e2e/test_manual.py."""
