@@ -1,5 +1,7 @@
 #include "cli/actions.h"
 
+#include "cli/output.h"
+
 enum {
     SUMMARY_MESSAGE_LIMIT = 300
 };

@@ -1,6 +1,6 @@
 #include "wheel/audit.h"
-#include "cli/command.h"
-#include "cli/format.h"
+#include "cli/arguments.h"
+#include "cli/output.h"
 #include "plan/targets.h"
 
 /* A wheel that cannot be read does not keep the others from their audit. */
@@ -10,7 +10,7 @@ static Status audit_one(const char *wheel, const AuditOptions *options, json_t *
     g_autoptr(json_t) audit = wheel_audit(wheel, options, &error);
 
     if (error) {
-        fprintf(stderr, "%s\n", error->message);
+        output_line(stderr, "%s", error->message);
         g_autofree char *file = g_path_get_basename(wheel);
         audit = json_pack("{so sb s[{ss so}] s[]}", "wheel", json_from_text(file), "passed", false,
                           "faults", "kind", "unreadable", "message", json_from_text(error->message),
@@ -20,7 +20,7 @@ static Status audit_one(const char *wheel, const AuditOptions *options, json_t *
         json_array_append(results, audit);
     } else if (!error) {
         g_autofree char *text = audit_describe(audit);
-        fputs(text, stdout);
+        output_text(stdout, text);
     }
     if (error) {
         return error_status(error);
@@ -28,43 +28,48 @@ static Status audit_one(const char *wheel, const AuditOptions *options, json_t *
     return json_is_true(json_object_get(audit, "passed")) ? STATUS_OK : STATUS_REJECTED;
 }
 
-Status command_audit(char **argv, GError **error)
+static Status run(const Arguments *arguments, GError **error)
 {
-    g_autofree char *format = NULL;
-    g_autofree char *targets = NULL;
-    g_autofree char *torch = NULL;
-    g_auto(GStrv) modules = NULL;
-    const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_STRING, &format, "text (the default) or json", "FORMAT"},
-        {"arch", 0, 0, G_OPTION_ARG_STRING, &targets, "Expect just these targets", "8.0,9.0a"},
-        {"module", 0, 0, G_OPTION_ARG_STRING_ARRAY, &modules, "Expect this module", "NAME"},
-        {"torch-dir", 0, 0, G_OPTION_ARG_FILENAME, &torch,
-         "Resolve torch's symbols against this installed torch package", "DIR"},
-        {0},
-    };
-    const Usage usage = {"WHEEL...", "Holds any wheel's bytes against its name and metadata.",
-                         entries, 1, G_MAXUINT};
-    g_auto(GStrv) wheels = command_parse(argv, &usage, error);
-    bool as_json = false;
-
-    if (!wheels || !format_is_json(format, &as_json, error)) {
-        return STATUS_USAGE;
-    }
+    const char *targets = flag_text(arguments, "arch");
+    bool as_json = flag_equals(arguments, "format", "json");
     g_autoptr(Compat) compat = compat_load(NULL, error);
     g_autofree char *list = compat && targets ? targets_parse(targets, compat, error) : NULL;
+
     if (!compat || (targets && !list)) {
         return STATUS_USAGE;
     }
     g_auto(GStrv) arch = list ? g_strsplit(list, ";", -1) : NULL;
     g_autoptr(json_t) results = as_json ? json_array() : NULL;
+    const AuditOptions options = {flag_text(arguments, "torch-dir"), flag_list(arguments, "module"),
+                                  arch, compat};
     Status worst = STATUS_OK;
-    for (char **wheel = wheels; *wheel; wheel++) {
-        Status status = audit_one(*wheel, &(AuditOptions){torch, modules, arch, compat}, results);
+    for (char **wheel = arguments_operands(arguments); *wheel; wheel++) {
+        Status status = audit_one(*wheel, &options, results);
         worst = MAX(worst, status);
     }
     if (as_json) {
         g_autoptr(json_t) report = json_pack("{si sO}", "format", 1, "wheels", results);
-        json_print(report);
+        output_json(report);
     }
     return worst;
 }
+
+static const Flag flags[] = {
+    {"arch", "TARGETS", .help = "Expect just these targets, such as `8.0,9.0a+PTX`."},
+    {"module", "NAME", .help = "Expect this module.", .repeats = true},
+    {"torch-dir", "DIR", VALUE_FOLDER,
+     .help = "Resolve torch's symbols against this installed torch package."},
+    FLAG_FORMAT("text", "json"),
+    {0},
+};
+
+const Subcommand command_audit = {
+    .name = "audit",
+    .summary = "Hold any wheel's bytes against its name and metadata",
+    .description = "Holds any wheel's bytes against its name and metadata, and says what it needs "
+                   "of a machine. It runs none of the wheel's code.",
+    .example = "wheelhouse/*.whl",
+    .operands = {"WHEEL...", "a wheel file", VALUE_WHEEL, .least = 1, .most = G_MAXUINT},
+    .flags = flags,
+    .run = run,
+};

@@ -1,150 +1,73 @@
-#include "base/text.h"
-#include "cli/command.h"
+#include "base/path.h"
+#include "cli/output.h"
 #include "cli/progress.h"
+#include "cli/selection.h"
 #include "os/process.h"
-#include "store/upkeep.h"
 
-#define DEFAULT_STEP_SECONDS (3 * 3600)
+enum {
+    MOST_CORES = 4096,
+    MOST_SHARDS = 4096,
+};
 
-typedef struct {
-    char *out, *memory, *cache, *source, *deadline, *shard, *remote, *python, *trace;
-    char *step_timeout, *store_size, *jobs;
-    GStrv only;
-    gboolean remote_read_only, fail_fast, require_gpu, offline, drop_environments, explain;
-} Flags;
-
-static void flags_clear(Flags *flags)
-{
-    char *texts[] = {flags->out,      flags->memory,       flags->cache,      flags->source,
-                     flags->deadline, flags->shard,        flags->remote,     flags->python,
-                     flags->trace,    flags->step_timeout, flags->store_size, flags->jobs};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
-        g_free(texts[i]);
-    }
-    g_strfreev(flags->only);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
-
-static GStrv parse_flags(char **argv, Flags *flags, GError **error)
-{
-    const GOptionArg text = G_OPTION_ARG_FILENAME;
-    const GOptionArg none = G_OPTION_ARG_NONE;
-    const GOptionEntry options[] = {
-        {"out", 0, 0, text, &flags->out, "Where the wheels go (wheelhouse)", "DIR"},
-        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags->only, "Only cells whose id matches",
-         "GLOB"},
-        {"memory", 0, 0, text, &flags->memory, "The budget of the whole build (what is free)",
-         "8G"},
-        {"jobs", 0, 0, text, &flags->jobs, "Cores to use (all that we may)", "N"},
-        {"cache-dir", 0, 0, text, &flags->cache, "Where the store and the toolchains lie", "DIR"},
-        {"store-size", 0, 0, text, &flags->store_size, "Prune the store to this (20G)", "SIZE"},
-        {"source", 0, 0, text, &flags->source, "Build this source instead", "PATH_OR_URL[@COMMIT]"},
-        {"python", 0, 0, text, &flags->python, "Use this existing environment, and no download",
-         "PATH"},
-        {"offline", 0, 0, none, &flags->offline, "Download nothing", NULL},
-        {"drop-environments", 0, 0, none, &flags->drop_environments,
-         "Remove each environment after its last cell", NULL},
-        {"deadline", 0, 0, text, &flags->deadline, "Stop in time, with exit 75", "5h30m"},
-        {"step-timeout", 0, 0, text, &flags->step_timeout, "Fail a step that runs longer (3h)",
-         "TIME"},
-        {"shard", 0, 0, text, &flags->shard, "Compile one share of the files, and no wheel", "I/N"},
-        {"remote-cache", 0, 0, text, &flags->remote, "Share the store over HTTP or S3", "URL"},
-        {"remote-read-only", 0, 0, none, &flags->remote_read_only, "Never write to it", NULL},
-        {"fail-fast", 0, 0, none, &flags->fail_fast, "Stop all cells when one fails", NULL},
-        {"require-gpu", 0, 0, none, &flags->require_gpu, "Exit 4 unless every wheel ran on a GPU",
-         NULL},
-        {"explain", 0, 0, none, &flags->explain, "Say why each step missed the store", NULL},
-        {"trace", 0, 0, text, &flags->trace, "Write a trace that Perfetto opens", "FILE"},
-        G_OPTION_ENTRY_NULL,
-    };
-    Usage usage = {"MATRIX", "Builds, tags, audits and verifies the wheels of a matrix.", options,
-                   1, 1};
-
-    return command_parse(argv, &usage, error);
-}
-
-static bool parse_count(const char *text, guint64 most, int *count)
-{
-    guint64 number;
-    bool ok = g_ascii_string_to_unsigned(text, 10, 1, most, &number, NULL);
-
-    *count = ok ? (int)number : 0;
-    return ok;
-}
-
-static bool parse_shard(const char *text, BuildOptions *options, GError **error)
+static bool read_shard(const char *text, BuildOptions *options, GError **error)
 {
     g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    guint64 shard;
+    guint64 shards;
 
-    return (g_strv_length(parts) == 2 && parse_count(parts[1], 4096, &options->shards) &&
-            parse_count(parts[0], options->shards, &options->shard)) ||
-           fail(error, STATUS_USAGE, "--shard is I/N, from 1/N to N/N, not '%s'", text);
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, MOST_SHARDS, &shards, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, shards, &shard, NULL)) {
+        return fail(error, STATUS_USAGE, "--shard is I/N, from 1/N to N/N, not '%s'", text);
+    }
+    options->shard = (int)shard;
+    options->shards = (int)shards;
+    return true;
 }
 
-static bool positive(double value, const char *flag, GError **error)
+static bool check_positive(const Arguments *arguments, const char *name, double value,
+                           GError **error)
 {
-    return value > 0 || fail(error, STATUS_USAGE, "%s must be more than nothing", flag);
+    return !flag_text(arguments, name) || value > 0 ||
+           fail(error, STATUS_USAGE, "--%s must be more than nothing", name);
 }
 
-static bool parse_values(const Flags *flags, BuildOptions *options, GError **error)
+static bool read_values(const Arguments *arguments, BuildOptions *options, GError **error)
 {
     Budget *budget = &options->budget;
+    const char *shard = flag_text(arguments, "shard");
 
-    if (flags->jobs && !parse_count(flags->jobs, 4096, &budget->cores)) {
-        return fail(error, STATUS_USAGE, "--jobs is a number of cores, not '%s'", flags->jobs);
-    }
-    return (!flags->memory || (size_parse(flags->memory, &budget->memory, error) &&
-                               positive((double)budget->memory, "--memory", error))) &&
-           (!flags->deadline || (duration_parse(flags->deadline, &options->deadline, error) &&
-                                 positive(options->deadline, "--deadline", error))) &&
-           (!flags->step_timeout ||
-            (duration_parse(flags->step_timeout, &budget->step_seconds, error) &&
-             positive(budget->step_seconds, "--step-timeout", error))) &&
-           (!flags->store_size || size_parse(flags->store_size, &options->store_limit, error)) &&
-           (!flags->shard || parse_shard(flags->shard, options, error));
-}
-
-static Plan *make_plan(const Recipe *recipe, const Flags *flags, const char *cache, GError **error)
-{
-    if (!flags->python) {
-        return plan_make(recipe, flags->only, NULL, error);
-    }
-    g_autoptr(Environment) given = environment_inspect(flags->python, cache, &(Job){0}, error);
-    return given ? plan_make(recipe, flags->only,
-                             &(PlanGiven){given->series, given->torch_version, given->torch_cuda},
-                             error)
-                 : NULL;
+    return flag_count(arguments, "jobs", MOST_CORES, &budget->cores, error) &&
+           flag_size(arguments, "memory", &budget->memory, error) &&
+           check_positive(arguments, "memory", (double)budget->memory, error) &&
+           flag_duration(arguments, "deadline", &options->deadline, error) &&
+           check_positive(arguments, "deadline", options->deadline, error) &&
+           flag_duration(arguments, "step-timeout", &budget->step_seconds, error) &&
+           check_positive(arguments, "step-timeout", budget->step_seconds, error) &&
+           flag_size(arguments, "store-size", &options->store_limit, error) &&
+           (!shard || read_shard(shard, options, error));
 }
 
 static void show_plan(const Plan *plan)
 {
     for (guint i = 0; i < plan->dropped->len; i++) {
         const Dropped *dropped = plan->dropped->pdata[i];
-        printf("dropped %s: %s\n", dropped->cell->id, dropped->reason);
+        output_line(stdout, "dropped %s: %s", dropped->cell->id, dropped->reason);
     }
     for (guint i = 0; i < plan->warnings->len; i++) {
-        printf("warning: %s\n", (char *)plan->warnings->pdata[i]);
+        output_line(stdout, "warning: %s", (char *)plan->warnings->pdata[i]);
     }
 }
 
-static Status build(const char *matrix, const Flags *flags, const BuildOptions *options,
-                    GError **error)
+static Status build(const Selection *selection, const BuildOptions *options, GError **error)
 {
-    g_autoptr(Recipe) recipe = recipe_load(matrix, error);
-
-    if (!recipe || (flags->source && !recipe_override_source(recipe, flags->source, error))) {
-        return STATUS_USAGE;
-    }
-    g_autoptr(Plan) plan = make_plan(recipe, flags, options->toolchain.cache, error);
-    if (!plan) {
-        return STATUS_USAGE;
-    }
-    show_plan(plan);
     g_auto(Progress) progress;
+
     progress_init(&progress);
+    show_plan(selection->plan);
     os_catch_interrupts();
-    g_autoptr(Run) run = run_build(options, recipe, plan, &progress.audience, error);
+    g_autoptr(Run) run =
+        run_build(options, selection->recipe, selection->plan, &progress.audience, error);
     if (!run) {
         return STATUS_FAILED;
     }
@@ -152,29 +75,68 @@ static Status build(const char *matrix, const Flags *flags, const BuildOptions *
     return run->status;
 }
 
-Status command_build(char **argv, GError **error)
+static Status run(const Arguments *arguments, GError **error)
 {
-    gint64 started = g_get_monotonic_time();
-    g_auto(Flags) flags = {0};
-    g_auto(GStrv) operands = parse_flags(argv, &flags, error);
-    g_autofree char *cache = command_cache_folder(flags.cache);
-    g_autofree char *out = g_canonicalize_filename(flags.out ? flags.out : "wheelhouse", NULL);
+    g_autofree char *out = path_absolute(flag_text(arguments, "out"), NULL);
     BuildOptions options = {
         .out = out,
-        .toolchain = {cache, flags.python, flags.offline},
-        .budget = {.step_seconds = DEFAULT_STEP_SECONDS},
-        .started = started,
-        .store_limit = STORE_DEFAULT_LIMIT,
-        .remote = flags.remote && *flags.remote ? flags.remote : NULL,
-        .trace = flags.trace,
-        .remote_read_only = flags.remote_read_only,
-        .fail_fast = flags.fail_fast,
-        .require_gpu = flags.require_gpu,
-        .drop_environments = flags.drop_environments,
-        .explain = flags.explain,
+        .toolchain = {.python = flag_text(arguments, "python"),
+                      .offline = flag_is_set(arguments, "offline")},
+        .started = g_get_monotonic_time(),
+        .remote = flag_text(arguments, "remote-cache"),
+        .trace = flag_text(arguments, "trace"),
+        .remote_read_only = flag_is_set(arguments, "remote-read-only"),
+        .fail_fast = flag_is_set(arguments, "fail-fast"),
+        .require_gpu = flag_is_set(arguments, "require-gpu"),
+        .drop_environments = flag_is_set(arguments, "drop-environments"),
+        .explain = flag_is_set(arguments, "explain"),
     };
+    g_autoptr(Selection) selection =
+        read_values(arguments, &options, error)
+            ? selection_make(arguments, options.toolchain.python, error)
+            : NULL;
 
-    return operands && parse_values(&flags, &options, error)
-               ? build(operands[0], &flags, &options, error)
-               : STATUS_USAGE;
+    if (!selection) {
+        return STATUS_USAGE;
+    }
+    options.toolchain.cache = selection->cache;
+    return build(selection, &options, error);
 }
+
+static const Flag flags[] = {
+    {"out", "DIR", VALUE_FOLDER, "Where the wheels go.", .fallback = "wheelhouse"},
+    FLAG_ONLY,
+    {"memory", "SIZE", .help = "The memory budget of the whole build. Default: what is free."},
+    {"jobs", "N", .help = "How many cores to use. Default: all that this process may."},
+    FLAG_CACHE("Holds the store, the sources and the toolchains."),
+    {"store-size", "SIZE", .help = "Prune the store to this after a run that added to it.",
+     .fallback = "20G"},
+    FLAG_SOURCE("Build this source in place of the recipe's."),
+    {"python", "PATH", VALUE_FILE,
+     .help = "Use this existing environment, for the cells that match it."},
+    {"offline", .help = "Download nothing."},
+    {"drop-environments", .help = "Remove each environment after its last cell."},
+    {"deadline", "TIME", .help = "Stop before this much time has passed, and exit 75."},
+    {"step-timeout", "TIME", .help = "Fail a compiler step that runs longer.", .fallback = "3h"},
+    {"shard", "I/N", .help = "Compile one share of the files, and make no wheel."},
+    {"remote-cache", "URL", .help = "Share the store over HTTP or S3.", .may_be_empty = true},
+    {"remote-read-only", .help = "Never write to the remote cache."},
+    {"fail-fast", .help = "Stop every cell when one fails."},
+    {"require-gpu", .help = "Exit 4 unless every wheel ran on a GPU."},
+    {"explain", .help = "Say why each step missed the store."},
+    {"trace", "FILE", VALUE_FILE,
+     .help = "Write the steps and the memory over time, for Perfetto."},
+    {0},
+};
+
+const Subcommand command_build = {
+    .name = "build",
+    .summary = "Build, tag, audit and verify the wheels of a matrix",
+    .description = "Builds, tags and audits a wheel for each cell, and verifies it where a GPU "
+                   "fits. It fetches the Pythons, torch and CUDA that the machine lacks, and "
+                   "compiles only what the store does not hold.",
+    .example = "matrix.yml --only 'cp312-*' --memory 8G",
+    .operands = OPERAND_MATRIX,
+    .flags = flags,
+    .run = run,
+};

@@ -1,6 +1,6 @@
 #include "base/json.h"
-#include "cli/command.h"
-#include "cli/format.h"
+#include "cli/arguments.h"
+#include "cli/output.h"
 #include "compile/history.h"
 #include "store/transfer.h"
 #include "store/upkeep.h"
@@ -19,10 +19,10 @@ static void show(const Request *request, const char *verb, StoreSize size)
                   (json_int_t)size.entries, "bytes", (json_int_t)size.bytes);
 
     if (request->json) {
-        json_print(object);
+        output_json(object);
     } else {
-        printf("%s: %s %" G_GINT64_FORMAT " entries, %s\n", request->store, verb, size.entries,
-               bytes);
+        output_line(stdout, "%s: %s %" G_GINT64_FORMAT " entries, %s", request->store, verb,
+                    size.entries, bytes);
     }
 }
 
@@ -65,29 +65,35 @@ static bool perform(const Request *request, char **operands, GError **error)
     return true;
 }
 
-Status command_cache(char **argv, GError **error)
+static Status run(const Arguments *arguments, GError **error)
 {
-    g_autofree char *folder = NULL;
-    g_autofree char *limit = NULL;
-    g_autofree char *format = NULL;
-    const GOptionEntry options[] = {
-        {"cache-dir", 0, 0, G_OPTION_ARG_FILENAME, &folder, "The cache that holds the store",
-         "DIR"},
-        {"store-size", 0, 0, G_OPTION_ARG_STRING, &limit, "Prune to this; 0M empties it (20G)",
-         "SIZE"},
-        {"format", 0, 0, G_OPTION_ARG_STRING, &format, "text (the default) or json", "NAME"},
-        G_OPTION_ENTRY_NULL,
-    };
-    Usage usage = {"stats | prune | export FILE | import FILE...", "Looks after the store.",
-                   options, 1, G_MAXUINT};
-    g_auto(GStrv) operands = command_parse(argv, &usage, error);
-    g_autofree char *cache = command_cache_folder(folder);
+    g_autofree char *cache = arguments_cache_folder(arguments);
     g_autofree char *store = g_build_filename(cache, "store", NULL);
-    Request request = {store, STORE_DEFAULT_LIMIT, false};
+    Request request = {.store = store, .json = flag_equals(arguments, "format", "json")};
 
-    return operands && format_is_json(format, &request.json, error) &&
-                   (!limit || size_parse(limit, &request.limit, error)) &&
-                   perform(&request, operands, error)
+    return flag_size(arguments, "store-size", &request.limit, error) &&
+                   perform(&request, arguments_operands(arguments), error)
                ? STATUS_OK
                : STATUS_FAILED;
 }
+
+static const Flag flags[] = {
+    FLAG_CACHE("The cache that holds the store."),
+    {"store-size", "SIZE", .help = "What `prune` leaves. `0M` empties the store.",
+     .fallback = "20G"},
+    FLAG_FORMAT("text", "json"),
+    {0},
+};
+
+const Subcommand command_cache = {
+    .name = "cache",
+    .summary = "Look after the store",
+    .description = "Measures the store of compiled steps, prunes what was used least recently, or "
+                   "carries it to another machine as a file.",
+    .example = "prune --store-size 5G",
+    .operands = {"stats | prune | export FILE | import FILE...",
+                 "one of stats, prune, export and import", VALUE_FILE, 1, G_MAXUINT,
+                 CHOICES("stats", "prune", "export", "import")},
+    .flags = flags,
+    .run = run,
+};

@@ -1,31 +1,39 @@
 #include "cli/command.h"
 
-GStrv command_parse(char **argv, const Usage *usage, GError **error)
-{
-    g_autoptr(GOptionContext) context = g_option_context_new(usage->operands);
-    g_auto(GStrv) rest = g_strdupv(argv);
-    g_autoptr(GError) problem = NULL;
+#include "plan/suggest.h"
 
-    g_option_context_set_summary(context, usage->summary);
-    g_option_context_add_main_entries(context, usage->options, NULL);
-    if (!g_option_context_parse_strv(context, &rest, &problem)) {
-        error_set(error, STATUS_USAGE, "%s; see wheelmatrix %s --help", problem->message, argv[0]);
-        return NULL;
+const Subcommand *const commands[] = {
+    &command_init,   &command_plan,       &command_build, &command_audit,
+    &command_verify, &command_publish,    &command_index, &command_doctor,
+    &command_cache,  &command_completion, &command_help,  NULL,
+};
+
+const Subcommand *command_find(const char *name, GError **error)
+{
+    const char *names[G_N_ELEMENTS(commands)] = {0};
+
+    for (int i = 0; commands[i]; i++) {
+        if (g_str_equal(name, commands[i]->name)) {
+            return commands[i];
+        }
+        names[i] = commands[i]->name;
     }
-    char **operands = rest + 1 + (g_strcmp0(rest[1], "--") == 0);
-    guint count = g_strv_length(operands);
-    if (count < usage->least || count > usage->most) {
-        error_set(error, STATUS_USAGE, "usage: wheelmatrix %s [OPTION...] %s", argv[0],
-                  usage->operands);
-        return NULL;
-    }
-    return g_strdupv(operands);
+    g_autofree char *hint = suggest_hint(name, names);
+    error_set(error, STATUS_USAGE, "unknown command '%s'; %s", name, hint);
+    return NULL;
 }
 
-char *command_cache_folder(const char *flag)
+const Flag *command_flag(const Subcommand *command, const char *name)
 {
-    const char *chosen = flag ? flag : g_getenv("WHEELMATRIX_CACHE");
+    for (const Flag *flag = command->flags; flag->name; flag++) {
+        if (g_str_equal(flag->name, name)) {
+            return flag;
+        }
+    }
+    return NULL;
+}
 
-    return chosen && *chosen ? g_canonicalize_filename(chosen, NULL)
-                             : g_build_filename(g_get_user_cache_dir(), "wheelmatrix", NULL);
+const char *flag_default(const Flag *flag)
+{
+    return flag->fallback || !flag->choices ? flag->fallback : flag->choices[0];
 }

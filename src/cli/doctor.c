@@ -1,5 +1,5 @@
-#include "cli/command.h"
-#include "cli/format.h"
+#include "cli/arguments.h"
+#include "cli/output.h"
 #include "doctor/diagnosis.h"
 #include "publish/advice.h"
 
@@ -19,52 +19,60 @@ static json_t *examine(const char *operand, const Host *host, const Job *job, ch
     return result;
 }
 
-Status command_doctor(char **argv, GError **error)
+static Status run(const Arguments *arguments, GError **error)
 {
-    g_auto(HostFlags) flags = {0};
-    g_autofree char *format = NULL;
-    g_autofree char *cache_flag = NULL;
-    const GOptionEntry entries[] = {
-        {"python", 0, 0, G_OPTION_ARG_FILENAME, &flags.python,
-         "An interpreter to examine, or a version such as 3.12", "PYTHON"},
-        {"torch", 0, 0, G_OPTION_ARG_STRING, &flags.torch, "Such as 2.11, 2.11.0+cu130 or none",
-         "VERSION"},
-        {"cuda", 0, 0, G_OPTION_ARG_STRING, &flags.cuda, "torch's CUDA: 12.8, cu128 or cpu",
-         "VERSION"},
-        {"gpu", 0, 0, G_OPTION_ARG_STRING, &flags.gpu, "Such as T4, \"RTX 4090\" or 8.9", "GPU"},
-        {"driver", 0, 0, G_OPTION_ARG_STRING, &flags.driver, "NVIDIA's driver, such as 550.54",
-         "VERSION"},
-        {"glibc", 0, 0, G_OPTION_ARG_STRING, &flags.glibc, "Such as 2.31", "VERSION"},
-        {"glibcxx", 0, 0, G_OPTION_ARG_STRING, &flags.glibcxx, "Such as 3.4.28", "VERSION"},
-        {"os", 0, 0, G_OPTION_ARG_STRING, &flags.os,
-         "linux-x86_64, linux-aarch64 or windows-x86_64", "OS"},
-        {"format", 0, 0, G_OPTION_ARG_STRING, &format, "text (the default) or json", "FORMAT"},
-        {"cache-dir", 0, 0, G_OPTION_ARG_FILENAME, &cache_flag,
-         "Where to remember what a Python holds", "DIR"},
-        {0},
+    g_auto(HostFlags) stated = {
+        .python = g_strdup(flag_text(arguments, "python")),
+        .torch = g_strdup(flag_text(arguments, "torch")),
+        .cuda = g_strdup(flag_text(arguments, "cuda")),
+        .gpu = g_strdup(flag_text(arguments, "gpu")),
+        .driver = g_strdup(flag_text(arguments, "driver")),
+        .glibc = g_strdup(flag_text(arguments, "glibc")),
+        .glibcxx = g_strdup(flag_text(arguments, "glibcxx")),
+        .os = g_strdup(flag_text(arguments, "os")),
     };
-    const Usage usage = {"[WHEEL|INDEX]",
-                         "Says whether a wheel works on this machine and why not, or which wheel "
-                         "to install.\nThe flags stand in for a machine that is not at hand.",
-                         entries, 0, 1};
-    g_auto(GStrv) operands = command_parse(argv, &usage, error);
-    bool as_json = false;
-
-    if (!operands || !format_is_json(format, &as_json, error)) {
-        return STATUS_USAGE;
-    }
-    Job job = {0};
-    g_autofree char *cache = command_cache_folder(cache_flag);
+    const Job job = output_job();
+    const char *operand = arguments_operands(arguments)[0];
+    g_autofree char *cache = arguments_cache_folder(arguments);
     g_autofree char *text = NULL;
-    g_autoptr(Host) host = host_describe(&flags, cache, &job, error);
-    g_autoptr(json_t) result = host ? examine(operands[0], host, &job, &text, error) : NULL;
+    g_autoptr(Host) host = host_describe(&stated, cache, &job, error);
+    g_autoptr(json_t) result = host ? examine(operand, host, &job, &text, error) : NULL;
+
     if (!result) {
         return STATUS_FAILED;
     }
-    if (as_json) {
-        json_print(result);
+    if (flag_equals(arguments, "format", "json")) {
+        output_json(result);
     } else {
-        fputs(text, stdout);
+        output_text(stdout, text);
     }
     return json_is_false(json_object_get(result, "fits")) ? STATUS_REJECTED : STATUS_OK;
 }
+
+static const Flag flags[] = {
+    {"python", "PYTHON", VALUE_FILE,
+     .help = "An interpreter to examine, or a version such as `3.12`."},
+    {"torch", "VERSION", .help = "The installed torch, such as `2.11`, `2.11.0+cu130` or `none`."},
+    {"cuda", "VERSION", .help = "That torch's CUDA, such as `12.8`, `cu128` or `cpu`."},
+    {"gpu", "GPU", .help = "The GPU, such as `T4`, `RTX 4090` or `8.9`."},
+    {"driver", "VERSION", .help = "NVIDIA's driver, such as `550.54`."},
+    {"glibc", "VERSION", .help = "The C library, such as `2.31`."},
+    {"glibcxx", "VERSION", .help = "The C++ library, such as `3.4.28`."},
+    {"os", "OS", .help = "The platform: `linux-x86_64`, `linux-aarch64` or `windows-x86_64`.",
+     .examples = CHOICES("linux-x86_64", "linux-aarch64", "windows-x86_64")},
+    FLAG_FORMAT("text", "json"),
+    FLAG_CACHE("Where to remember what a Python holds."),
+    {0},
+};
+
+const Subcommand command_doctor = {
+    .name = "doctor",
+    .summary = "Say whether a wheel works here, or which one to install",
+    .description = "Says whether a wheel works on this machine and why not, or which wheel of an "
+                   "index to install. With neither, it describes the machine. The flags stand in "
+                   "for a machine that is not at hand.",
+    .example = "https://example.org/wheels/ --gpu H100",
+    .operands = {"[WHEEL | INDEX]", .kind = VALUE_WHEEL, .most = 1},
+    .flags = flags,
+    .run = run,
+};

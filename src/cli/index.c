@@ -1,37 +1,22 @@
-#include "cli/command.h"
+#include "cli/arguments.h"
+#include "cli/output.h"
 #include "os/process.h"
 #include "publish/entry.h"
 #include "publish/site.h"
 
-typedef struct {
-    char *out, *base_url, *previous, *title;
-    GStrv drop;
-    gboolean published, metadata;
-} Flags;
-
-static void flags_clear(Flags *flags)
+static bool check_options(const SiteOptions *site, GError **error)
 {
-    g_free(flags->out);
-    g_free(flags->base_url);
-    g_free(flags->previous);
-    g_free(flags->title);
-    g_strfreev(flags->drop);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Flags, flags_clear)
-
-static bool check_flags(const Flags *flags, GError **error)
-{
-    if (!flags->out || !*flags->out) {
+    if (!site->folder) {
         return fail(error, STATUS_USAGE, "name the site's folder with --out");
     }
-    if (flags->published && flags->base_url) {
+    if (site->published && site->base_url) {
         return fail(error, STATUS_USAGE, "--published links to the release; leave out --base-url");
     }
-    if (flags->metadata && !flags->base_url) {
+    if (site->write_metadata && !site->base_url) {
         return fail(error, STATUS_USAGE, "--metadata goes with --base-url");
     }
-    if (flags->base_url && !g_regex_match_simple("\\A(https?://[^/?#@]+|file://)(/[^?#]*)?\\z",
-                                                 flags->base_url, G_REGEX_CASELESS, 0)) {
+    if (site->base_url && !g_regex_match_simple("\\A(https?://[^/?#@]+|file://)(/[^?#]*)?\\z",
+                                                site->base_url, G_REGEX_CASELESS, 0)) {
         return fail(error, STATUS_USAGE,
                     "--base-url takes the public address of a folder, such as "
                     "https://example.org/wheels/, without password, query or fragment");
@@ -55,56 +40,64 @@ static void print_summary(const char *site, const json_t *wheels)
         bare += json_text(item, "metadata_sha256") == NULL;
     }
     json_object_foreach (channels, channel, item) {
-        printf("%6" JSON_INTEGER_FORMAT "  %s/\n", json_integer_value(item), channel);
+        output_line(stdout, "%6" JSON_INTEGER_FORMAT "  %s/", json_integer_value(item), channel);
     }
-    printf("%s lists %zu wheel%s, %u yanked\n", site, json_array_size(wheels),
-           json_array_size(wheels) == 1 ? "" : "s", yanked);
+    output_line(stdout, "%s lists %zu wheel%s, %u yanked", site, json_array_size(wheels),
+                json_array_size(wheels) == 1 ? "" : "s", yanked);
     if (bare) {
-        printf("Wheels without a metadata file: %u. --metadata writes them, for you to upload "
-               "beside the wheels.\n",
-               bare);
+        output_line(stdout,
+                    "Wheels without a metadata file: %u. --metadata writes them, for you to upload "
+                    "beside the wheels.",
+                    bare);
     }
 }
 
-Status command_index(char **argv, GError **error)
+static Status run(const Arguments *arguments, GError **error)
 {
-    g_auto(Flags) flags = {0};
-    const GOptionEntry options[] = {
-        {"out", 0, 0, G_OPTION_ARG_FILENAME, &flags.out, "The site's folder", "SITE"},
-        {"published", 0, 0, G_OPTION_ARG_NONE, &flags.published,
-         "List what `publish` uploaded from DIR, linked to the release", NULL},
-        {"base-url", 0, 0, G_OPTION_ARG_STRING, &flags.base_url,
-         "Link to the wheels at this address, and do not copy them", "URL"},
-        {"metadata", 0, 0, G_OPTION_ARG_NONE, &flags.metadata,
-         "With --base-url: write a metadata file beside each wheel", NULL},
-        {"previous", 0, 0, G_OPTION_ARG_FILENAME, &flags.previous,
-         "Keep what this site lists (an address or a folder)", "INDEX"},
-        {"drop", 0, 0, G_OPTION_ARG_STRING_ARRAY, &flags.drop,
-         "Forget earlier wheels with such a file name", "GLOB"},
-        {"title", 0, 0, G_OPTION_ARG_STRING, &flags.title, "The front page's heading", "TEXT"},
-        G_OPTION_ENTRY_NULL,
-    };
-    const Usage usage = {"DIR", "Writes static pip indexes, one per channel, and a front page.",
-                         options, 1, 1};
-    g_auto(GStrv) operands = command_parse(argv, &usage, error);
+    const SiteOptions site = {.folder = flag_text(arguments, "out"),
+                              .wheels = arguments_operands(arguments)[0],
+                              .published = flag_is_set(arguments, "published"),
+                              .base_url = flag_text(arguments, "base-url"),
+                              .write_metadata = flag_is_set(arguments, "metadata"),
+                              .previous = flag_text(arguments, "previous"),
+                              .drop = flag_list(arguments, "drop"),
+                              .title = flag_text(arguments, "title")};
+    const Job job = output_job();
     guint left_out = 0;
 
-    if (!operands || !check_flags(&flags, error)) {
+    if (!check_options(&site, error)) {
         return STATUS_USAGE;
     }
-    const SiteOptions site = {.folder = flags.out,
-                              .wheels = operands[0],
-                              .published = flags.published,
-                              .base_url = flags.base_url,
-                              .write_metadata = flags.metadata,
-                              .previous = flags.previous && *flags.previous ? flags.previous : NULL,
-                              .drop = flags.drop,
-                              .title = flags.title};
     os_catch_interrupts();
-    g_autoptr(json_t) wheels = site_write(&site, &left_out, &(Job){0}, error);
+    g_autoptr(json_t) wheels = site_write(&site, &left_out, &job, error);
     if (!wheels) {
         return STATUS_FAILED;
     }
-    print_summary(flags.out, wheels);
+    print_summary(site.folder, wheels);
     return left_out ? STATUS_REJECTED : STATUS_OK;
 }
+
+static const Flag flags[] = {
+    {"out", "SITE", VALUE_FOLDER, .help = "The site's folder. Required."},
+    {"published", .help = "List what `publish` uploaded from DIR, linked to the release."},
+    {"base-url", "URL", .help = "Link to the wheels at this address, and do not copy them."},
+    {"metadata", .help = "With `--base-url`: write a metadata file beside each wheel."},
+    {"previous", "INDEX", VALUE_FOLDER, "Keep what this site, an address or a folder, lists.",
+     .may_be_empty = true},
+    {"drop", "GLOB", .help = "Forget earlier wheels with such a file name.", .repeats = true},
+    {"title", "TEXT", .help = "The front page's heading. Default: the projects' names.",
+     .may_be_empty = true},
+    {0},
+};
+
+const Subcommand command_index = {
+    .name = "index",
+    .summary = "Write static pip indexes",
+    .description = "Writes a static pip index for each channel of the wheels in DIR, and a front "
+                   "page that picks the right one.",
+    .example = "wheelhouse --out site",
+    .operands = {"DIR", "a folder of wheels, such as wheelhouse", VALUE_FOLDER, .least = 1,
+                 .most = 1},
+    .flags = flags,
+    .run = run,
+};

@@ -1,8 +1,12 @@
 #include "base/files.h"
 #include "base/job.h"
+#include "base/path.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/arguments.h"
+#include "cli/output.h"
+#include "os/fs.h"
 #include "os/machine.h"
+#include "os/process.h"
 #include "plan/draft.h"
 #include "verify/gpu.h"
 
@@ -27,7 +31,7 @@ static char *installed_cuda(void)
     const char *home = g_getenv("CUDA_HOME");
     g_autofree char *at_home =
         g_build_filename(home ? home : "/usr/local/cuda", "bin", "nvcc", NULL);
-    g_autofree char *on_path = home ? NULL : g_find_program_in_path("nvcc");
+    g_autofree char *on_path = home ? NULL : os_program_find("nvcc", NULL);
 
     return ask_version(on_path ? on_path : at_home, "release (\\d+\\.\\d+)");
 }
@@ -65,7 +69,7 @@ static char *find_repository(const char *folder)
 
 static bool is_taken(const char *path)
 {
-    return g_file_test(path, G_FILE_TEST_EXISTS) || g_file_test(path, G_FILE_TEST_IS_SYMLINK);
+    return g_file_test(path, G_FILE_TEST_EXISTS) || os_is_link(path);
 }
 
 static bool write_unless_taken(const char *path, const char *text, GError **error)
@@ -75,7 +79,7 @@ static bool write_unless_taken(const char *path, const char *text, GError **erro
     if (!taken && !file_write(path, text, -1, error)) {
         return false;
     }
-    printf(taken ? "Kept %s, which is already there.\n" : "Wrote %s\n", path);
+    output_line(stdout, taken ? "Kept %s, which is already there." : "Wrote %s", path);
     return true;
 }
 
@@ -118,21 +122,29 @@ static bool init(const char *folder, const char *uses, GError **error)
     return true;
 }
 
-Status command_init(char **argv, GError **error)
+static Status run(const Arguments *arguments, GError **error)
 {
-    g_autofree char *uses = NULL;
-    const GOptionEntry options[] = {
-        {"uses", 0, 0, G_OPTION_ARG_STRING, &uses, "Where the workflow finds wheelmatrix on GitHub",
-         "OWNER/NAME@COMMIT"},
-        G_OPTION_ENTRY_NULL,
-    };
-    const Usage usage = {"[DIR]", "Drafts matrix.yml and a GitHub workflow for a project.", options,
-                         0, 1};
-    g_auto(GStrv) operands = command_parse(argv, &usage, error);
+    const char *operand = arguments_operands(arguments)[0];
+    const char *uses = flag_text(arguments, "uses");
+    g_autofree char *folder = path_absolute(operand ? operand : ".", NULL);
 
-    if (!operands) {
-        return STATUS_USAGE;
-    }
-    g_autofree char *folder = g_canonicalize_filename(operands[0] ? operands[0] : ".", NULL);
     return init(folder, uses ? uses : WHEELMATRIX_HOME, error) ? STATUS_OK : STATUS_FAILED;
 }
+
+static const Flag flags[] = {
+    {"uses", "OWNER/NAME@COMMIT",
+     .help = "Where the workflow finds wheelmatrix on GitHub. Default: where this copy came from, "
+             "if that is known."},
+    {0},
+};
+
+const Subcommand command_init = {
+    .name = "init",
+    .summary = "Draft a matrix and a workflow for a project",
+    .description = "Drafts `matrix.yml` and a GitHub workflow for the project in DIR, or in the "
+                   "current folder. It overwrites neither.",
+    .example = "path/to/project",
+    .operands = {"[DIR]", .kind = VALUE_FOLDER, .most = 1},
+    .flags = flags,
+    .run = run,
+};

@@ -1,72 +1,83 @@
 #include "base/version.h"
-#include "cli/command.h"
+#include "cli/arguments.h"
+#include "cli/manual.h"
+#include "cli/offers.h"
+#include "cli/output.h"
 #include "os/process.h"
+#include "plan/suggest.h"
 
-#include <locale.h>
-
-static const struct {
-    const char *name;
-    CommandMain *run;
-    const char *summary;
-} commands[] = {
-    {"plan", command_plan, "List the cells of a matrix, and what cannot exist"},
-    {"build", command_build, "Build, tag, audit and verify the wheels of a matrix"},
-    {"audit", command_audit, "Hold any wheel's bytes against its name and metadata"},
-    {"verify", command_verify, "Run built wheels on this machine's GPU"},
-    {"doctor", command_doctor, "Say whether a wheel works here, or which one to install"},
-    {"publish", command_publish, "Upload wheels to a GitHub release"},
-    {"index", command_index, "Write static pip indexes"},
-    {"init", command_init, "Draft a matrix and a workflow for a project"},
-    {"cache", command_cache, "Look after the store"},
-};
-
-static void print_usage(FILE *stream)
+/* Takes the text, which is our own. */
+static Status print(FILE *stream, char *text, Status status)
 {
-    fputs("Builds, labels, checks and publishes CUDA wheels from a matrix.\n\n"
-          "usage: wheelmatrix COMMAND [--help | ARGUMENT...]\n\n",
-          stream);
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    }
+    fputs(text, stream);
+    g_free(text);
+    return status;
 }
 
-static Status dispatch(char **argv, GError **error)
+static Status run_command(const Subcommand *command, char **words, GError **error)
 {
-    if (g_str_equal(argv[0], "--version")) {
+    g_autoptr(Arguments) arguments = command ? arguments_parse(command, words, error) : NULL;
+
+    if (!arguments) {
+        return STATUS_USAGE;
+    }
+    return arguments_ask_for_help(arguments)
+               ? print(stdout, manual_write(command, MANUAL_TEXT), STATUS_OK)
+               : command->run(arguments, error);
+}
+
+static Status refuse_flag(const char *word, GError **error)
+{
+    const char *closest = suggest_closest(word, CHOICES("--help", "--version"));
+
+    if (closest) {
+        error_set(error, STATUS_USAGE, "unknown flag '%s'; did you mean '%s'?", word, closest);
+    } else {
+        error_set(error, STATUS_USAGE,
+                  "'%s' stands where the command belongs; see wheelmatrix --help", word);
+    }
+    return STATUS_USAGE;
+}
+
+static Status dispatch(char **words, GError **error)
+{
+    if (!words[0]) {
+        return print(stderr, manual_write(NULL, MANUAL_TEXT), STATUS_USAGE);
+    }
+    if (g_strv_contains(CHOICES("--version", "-V", "version"), words[0])) {
         puts("wheelmatrix " WHEELMATRIX_VERSION);
         return STATUS_OK;
     }
-    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[0])) {
-        print_usage(stdout);
-        return STATUS_OK;
+    if (g_strv_contains(CHOICES("--help", "-h"), words[0])) {
+        return run_command(&command_help, words, error);
     }
-    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
-        if (g_str_equal(argv[0], commands[i].name)) {
-            g_autofree char *name = g_strconcat("wheelmatrix ", argv[0], NULL);
-            g_set_prgname(name);
-            return commands[i].run(argv, error);
-        }
+    if (g_str_equal(words[0], OFFERS_REQUEST)) {
+        return print(stdout, offers_for(words + 1), STATUS_OK);
     }
-    error_set(error, STATUS_USAGE, "unknown command '%s'; see wheelmatrix --help", argv[0]);
-    return STATUS_USAGE;
+    return *words[0] == '-' ? refuse_flag(words[0], error)
+                            : run_command(command_find(words[0], error), words, error);
+}
+
+static Status report(const GError *error)
+{
+    output_line(stderr, "%s", error->message);
+    return error_status(error);
 }
 
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
+    g_autoptr(GError) lost = NULL;
 
-    os_process_init(argc, argv);
-    /* GLib and libarchive take their idea of file names from the locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
+    argv = os_process_init(argc, argv);
     setvbuf(stdout, NULL, _IOLBF, BUFSIZ);
-    if (argc < 2) {
-        print_usage(stderr);
-        return STATUS_USAGE;
-    }
     Status status = dispatch(argv + 1, &error);
     if (error) {
-        fprintf(stderr, "%s\n", error->message);
-        return error_status(error);
+        status = report(error);
     }
-    return status;
+    if (!output_finish(&lost)) {
+        Status failed = report(lost);
+        status = status == STATUS_OK ? failed : status;
+    }
+    return (int)status;
 }

@@ -1,70 +1,16 @@
 #include "plan/plan.h"
 #include "base/text.h"
-#include "cli/command.h"
+#include "cli/output.h"
+#include "cli/selection.h"
 #include "compile/history.h"
 #include "plan/jobs.h"
-#include "plan/node.h"
-#include "plan/suggest.h"
 #include "publish/pending.h"
 
 #include <math.h>
-#include <stdio.h>
 
-typedef struct {
-    char *format, *source, *cache, *previous;
-    GStrv only, runners;
-    int most_jobs;
-} Options;
-
-static void options_clear(Options *options)
-{
-    g_free(options->format);
-    g_free(options->source);
-    g_free(options->cache);
-    g_free(options->previous);
-    g_strfreev(options->only);
-    g_strfreev(options->runners);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Options, options_clear)
-
-static GStrv parse_options(char **argv, Options *options, GError **error)
-{
-    const GOptionEntry entries[] = {
-        {"format", 0, 0, G_OPTION_ARG_STRING, &options->format,
-         "table (the default), json or github", "FORMAT"},
-        {"only", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->only,
-         "Keep the cells whose id matches; repeatable", "GLOB"},
-        {"source", 0, 0, G_OPTION_ARG_FILENAME, &options->source, "Replace the recipe's source",
-         "PATH_OR_URL[@COMMIT]"},
-        {"cache-dir", 0, 0, G_OPTION_ARG_FILENAME, &options->cache,
-         "Where earlier builds left their times and peaks", "DIR"},
-        {"previous", 0, 0, G_OPTION_ARG_FILENAME, &options->previous,
-         "Leave out the cells that this index already lists", "INDEX"},
-        {"runner", 0, 0, G_OPTION_ARG_STRING_ARRAY, &options->runners,
-         "For github: the runner of an OS; repeatable", "OS=LABEL[,LABEL...]"},
-        {"max-jobs", 0, 0, G_OPTION_ARG_INT, &options->most_jobs,
-         "For github: at most this many jobs (256)", "N"},
-        G_OPTION_ENTRY_NULL,
-    };
-    const Usage usage = {"MATRIX",
-                         "Lists the cells of a matrix, and the combinations that cannot exist.",
-                         entries, 1, 1};
-    const char *const *formats = KEYS("table", "json", "github");
-    g_auto(GStrv) operands = command_parse(argv, &usage, error);
-
-    options->format = options->format ? options->format : g_strdup(formats[0]);
-    if (operands && !g_strv_contains(formats, options->format)) {
-        g_autofree char *hint = suggest_hint(options->format, formats);
-        error_set(error, STATUS_USAGE, "unknown format '%s'; %s", options->format, hint);
-        return NULL;
-    }
-    if (operands && (options->most_jobs < 1 || options->most_jobs > MOST_GITHUB_JOBS)) {
-        error_set(error, STATUS_USAGE, "--max-jobs is from 1 to GitHub's limit of %d",
-                  MOST_GITHUB_JOBS);
-        return NULL;
-    }
-    return g_steal_pointer(&operands);
-}
+enum {
+    JSON_PIECE = 64 * 1024
+};
 
 /* One Cost for each cell, or NULL when the project has no history. */
 static Cost *forecast(const Plan *plan, const Recipe *recipe, const char *cache)
@@ -95,12 +41,16 @@ static int append_json(const char *data, size_t size, void *text)
     return 0;
 }
 
-/* Takes the item. One item a line, so that the whole plan is never a tree in memory. */
+/* Takes the item. One item a line, so that the whole plan is never in memory. */
 static void append_item(GString *text, guint index, json_t *item)
 {
     g_string_append(text, index ? ",\n  " : "\n  ");
-    json_dump_callback(item, append_json, text, JSON_ENCODE_ANY);
+    json_dump_callback(item, append_json, text, JSON_ENCODE_ANY | JSON_ENSURE_ASCII);
     json_decref(item);
+    if (text->len > JSON_PIECE) {
+        output_json_text(text->str);
+        g_string_truncate(text, 0);
+    }
 }
 
 static void print_json(const Plan *plan, const Cost *costs)
@@ -125,7 +75,7 @@ static void print_json(const Plan *plan, const Cost *costs)
     for (guint i = 0; i < plan->warnings->len; i++) {
         append_item(text, i, json_from_text(plan->warnings->pdata[i]));
     }
-    puts(g_string_append(text, "\n]}")->str);
+    output_json_text(g_string_append(text, "\n]}\n")->str);
 }
 
 static void add_row(GPtrArray *rows, const Cell *cell, const Cost *cost)
@@ -184,45 +134,41 @@ static void print_table(const Plan *plan, const Cost *costs)
         g_string_append(text, "Times are from an empty store; cells that differ only in Python "
                               "share most of theirs.\n");
     }
-    fputs(text->str, stdout);
+    output_text(stdout, text->str);
 }
 
 /* One line, as $GITHUB_OUTPUT takes it. */
-static bool print_github(const Plan *plan, const Options *options, GError **error)
+static bool print_github(const Plan *plan, char **runners, int most_jobs, GError **error)
 {
-    g_autoptr(json_t) matrix = plan_to_github(plan, options->runners, options->most_jobs, error);
+    g_autoptr(json_t) matrix = plan_to_github(plan, runners, most_jobs, error);
+    g_autofree char *text = matrix ? json_dumps(matrix, JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
 
-    if (matrix) {
-        json_dumpf(matrix, stdout, JSON_COMPACT);
-        putchar('\n');
+    if (text) {
+        output_json_text(text);
+        output_json_text("\n");
     }
-    return matrix != NULL;
+    return text != NULL;
 }
 
-static bool run(const char *path, const Options *options, GError **error)
+static bool show(const Arguments *arguments, const Selection *selection, int most_jobs,
+                 GError **error)
 {
-    g_autoptr(Recipe) recipe = recipe_load(path, error);
+    const char *previous = flag_text(arguments, "previous");
+    const Job job = output_job();
+    Plan *plan = selection->plan;
 
-    if (!recipe || (options->source && !recipe_override_source(recipe, options->source, error))) {
-        return false;
-    }
-    g_autoptr(Plan) plan = plan_make(recipe, options->only, NULL, error);
-    if (!plan) {
-        return false;
-    }
     for (guint i = 0; i < plan->warnings->len; i++) {
-        fprintf(stderr, "warning: %s\n", (char *)plan->warnings->pdata[i]);
+        output_line(stderr, "warning: %s", (char *)plan->warnings->pdata[i]);
     }
-    g_autofree char *cache = command_cache_folder(options->cache);
-    if (options->previous &&
-        !pending_keep(plan, recipe, options->previous, cache, &(Job){0}, error)) {
+    if (previous &&
+        !pending_keep(plan, selection->recipe, previous, selection->cache, &job, error)) {
         return false;
     }
-    if (g_str_equal(options->format, "github")) {
-        return print_github(plan, options, error);
+    if (flag_equals(arguments, "format", "github")) {
+        return print_github(plan, flag_list(arguments, "runner"), most_jobs, error);
     }
-    g_autofree Cost *costs = forecast(plan, recipe, cache);
-    if (g_str_equal(options->format, "json")) {
+    g_autofree Cost *costs = forecast(plan, selection->recipe, selection->cache);
+    if (flag_equals(arguments, "format", "json")) {
         print_json(plan, costs);
     } else {
         print_table(plan, costs);
@@ -230,10 +176,38 @@ static bool run(const char *path, const Options *options, GError **error)
     return true;
 }
 
-Status command_plan(char **argv, GError **error)
+static Status run(const Arguments *arguments, GError **error)
 {
-    g_auto(Options) options = {.most_jobs = MOST_GITHUB_JOBS};
-    g_auto(GStrv) operands = parse_options(argv, &options, error);
+    int most_jobs = MOST_GITHUB_JOBS;
+    g_autoptr(Selection) selection =
+        flag_count(arguments, "max-jobs", MOST_GITHUB_JOBS, &most_jobs, error)
+            ? selection_make(arguments, NULL, error)
+            : NULL;
 
-    return operands && run(operands[0], &options, error) ? STATUS_OK : STATUS_USAGE;
+    return selection && show(arguments, selection, most_jobs, error) ? STATUS_OK : STATUS_USAGE;
 }
+
+static const Flag flags[] = {
+    FLAG_FORMAT("table", "json", "github"),
+    FLAG_ONLY,
+    FLAG_SOURCE("Take this source in place of the recipe's."),
+    FLAG_CACHE("Where earlier builds left their times and peaks."),
+    {"previous", "INDEX", VALUE_FOLDER, "Leave out the cells that this index already lists.",
+     .may_be_empty = true},
+    {"runner", "OS=LABEL[,LABEL...]", .help = "For `github`: the runner of an OS.",
+     .repeats = true},
+    {"max-jobs", "N",
+     .help = "For `github`: at most this many jobs. Default: GitHub's limit of 256."},
+    {0},
+};
+
+const Subcommand command_plan = {
+    .name = "plan",
+    .summary = "List the cells of a matrix, and what cannot exist",
+    .description = "Lists the cells of a matrix, and says why other combinations cannot exist. "
+                   "After a build it also forecasts each cell's time and memory.",
+    .example = "matrix.yml --format json",
+    .operands = OPERAND_MATRIX,
+    .flags = flags,
+    .run = run,
+};

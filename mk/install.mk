@@ -1,0 +1,3 @@
+.PHONY: docs
+docs: programs
+	$(BUILD)/wheelmatrix help --format markdown >docs/commands.md
