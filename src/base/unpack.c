@@ -3,93 +3,49 @@
 #include "base/unpack.h"
 
 #include "base/files.h"
+#include "base/inside.h"
+#include "base/links.h"
+#include "base/members.h"
 #include "base/mode.h"
 #include "os/fs.h"
-
-#include <archive.h>
-#include <archive_entry.h>
+#include "os/traits.h"
 
 enum {
     BLOCK_BYTES = 65536,
+    /* Sources and toolkits shrink to a tenth or so, and a bomb to a thousandth. */
+    MOST_GROWTH = 100,
+    ALWAYS_ALLOWED_MIB = 256,
+    /* From here on, decompressing twice costs less than creating files in vain. */
+    MANY_MEMBERS = 10000,
 };
 
-typedef struct archive Archive;
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
-
 typedef struct {
-    Archive *archive;
+    const char *archive;
     const char *folder;
-    gint64 size, size_limit;
     const Job *job;
+    Quota quota;
+    Members *members;
+    Links *links;
 } Unpacking;
-
-char *path_inside(const char *folder, const char *relative, GError **error)
-{
-    g_auto(GStrv) parts = g_strsplit_set(relative, "/" G_DIR_SEPARATOR_S, -1);
-    g_autoptr(GString) path = g_string_new(folder);
-    size_t start = path->len;
-
-    if (g_path_is_absolute(relative) || g_strv_contains((const char *const *)parts, "..")) {
-        error_set(error, STATUS_FAILED, "the path '%s' leads outside its folder", relative);
-        return NULL;
-    }
-    for (char **part = parts; *part; part++) {
-        if (!**part || g_str_equal(*part, ".")) {
-            continue;
-        }
-        if (path->len > start && g_file_test(path->str, G_FILE_TEST_IS_SYMLINK)) {
-            error_set(error, STATUS_FAILED, "the path '%s' leads through the link '%s'", relative,
-                      path->str + start + 1);
-            return NULL;
-        }
-        g_string_append_printf(path, "/%s", *part);
-    }
-    return g_string_free(g_steal_pointer(&path), FALSE);
-}
 
 static bool is_folder(const char *path)
 {
-    return g_file_test(path, G_FILE_TEST_IS_DIR) && !g_file_test(path, G_FILE_TEST_IS_SYMLINK);
-}
-
-static bool fail_archive(Archive *archive, GError **error)
-{
-    const char *reason = archive_error_string(archive);
-
-    return fail(error, STATUS_FAILED, "%s", reason ? reason : "it is damaged");
-}
-
-static bool has_room(const Unpacking *unpacking, gint64 more, GError **error)
-{
-    if (more <= unpacking->size_limit - unpacking->size) {
-        return true;
-    }
-    g_autofree char *limit = size_format(unpacking->size_limit);
-    return fail(error, STATUS_FAILED, "it unpacks to more than the limit of %s", limit);
+    return g_file_test(path, G_FILE_TEST_IS_DIR) && !os_is_link(path);
 }
 
 static bool write_file(Unpacking *unpacking, const char *path, bool executable, GError **error)
 {
     g_autoptr(FILE) file = file_open(path, "wb", error);
     char block[BLOCK_BYTES];
-    la_ssize_t size;
+    gssize size = -1;
 
-    if (!file) {
-        return false;
-    }
-    while ((size = archive_read_data(unpacking->archive, block, sizeof block)) > 0) {
-        if (!has_room(unpacking, size, error) || !job_continues(unpacking->job, error)) {
-            return false;
-        }
+    while (file && (size = members_read(unpacking->members, block, sizeof block, error)) > 0) {
         if (fwrite(block, 1, (size_t)size, file) != (size_t)size) {
             return fail_errno(error, "write", path);
         }
-        unpacking->size += size;
     }
-    if (size < 0) {
-        return fail_archive(unpacking->archive, error);
-    }
-    return file_close(&file, path, error) && file_set_executable(path, executable, error);
+    return size == 0 && file_close(&file, path, error) &&
+           file_set_executable(path, executable, error);
 }
 
 /* A hard link becomes a copy of the earlier member. */
@@ -97,69 +53,76 @@ static bool write_twin(Unpacking *unpacking, const char *member, const char *pat
 {
     g_autofree char *twin = path_inside(unpacking->folder, member, error);
 
-    if (!twin || !has_room(unpacking, file_size(twin), error)) {
-        return false;
+    if (!twin || path_equal(twin, path)) {
+        return twin != NULL; /* how tar stores a file that it was given twice */
     }
     if (is_folder(twin)) {
         return fail(error, STATUS_FAILED, "it has a hard link to the folder '%s'", member);
     }
-    unpacking->size += file_size(twin);
-    return folder_make_parent(path, error) && folder_copy(twin, path, error);
+    links_clear_path(unpacking->links, path);
+    const char *target = links_target(unpacking->links, twin);
+    return target ? links_add(unpacking->links, path, target, error)
+                  : quota_take(&unpacking->quota, 0, file_size(twin), error) &&
+                        path_copy(twin, path, unpacking->job, error);
 }
 
-static bool write_member(Unpacking *unpacking, struct archive_entry *entry, GError **error)
+static bool write_member(Unpacking *unpacking, const Member *member, GError **error)
 {
-    const char *name = archive_entry_pathname(entry);
-    const char *twin = archive_entry_hardlink(entry);
-    const char *target = archive_entry_symlink(entry);
+    g_autofree char *path = path_inside(unpacking->folder, member->name, error);
 
-    if (!name) {
-        return fail_archive(unpacking->archive, error);
-    }
-    g_autofree char *path = path_inside(unpacking->folder, name, error);
-    if (!path || !has_room(unpacking, archive_entry_size(entry), error)) {
+    if (!path) {
         return false;
     }
     if (is_folder(path)) {
-        return archive_entry_filetype(entry) == AE_IFDIR ||
-               fail(error, STATUS_FAILED, "'%s' is both a folder and a file", name);
+        return member->kind == MEMBER_FOLDER ||
+               fail(error, STATUS_FAILED, "'%s' is both a folder and a file", member->name);
     }
-    if (g_strcmp0(twin, name) == 0) {
-        return true; /* how tar stores a file that it was given twice */
+    if (member->kind == MEMBER_TWIN) {
+        return write_twin(unpacking, member->target, path, error);
     }
-    g_remove(path);
-    if (twin) {
-        return write_twin(unpacking, twin, path, error);
+    links_clear_path(unpacking->links, path);
+    if (member->kind == MEMBER_LINK) {
+        return links_add(unpacking->links, path, member->target, error);
     }
-    switch (archive_entry_filetype(entry)) {
-    case AE_IFDIR:
-        return folder_make(path, error);
-    case AE_IFREG:
-        return write_file(unpacking, path, archive_entry_perm(entry) & 0100, error);
-    case AE_IFLNK:
-        return folder_make_parent(path, error) && os_link(target ? target : "", path, error);
-    default:
-        return fail(error, STATUS_FAILED, "'%s' is a device or a pipe", name);
+    return member->kind == MEMBER_FOLDER ? folder_make(path, error)
+                                         : write_file(unpacking, path, member->executable, error);
+}
+
+/* Holds the headers alone against the limits; those of one stream only `at_any_cost`. */
+static bool look_ahead(const Unpacking *unpacking, bool at_any_cost, GError **error)
+{
+    Quota quota = {.most_bytes = unpacking->quota.most_bytes};
+    g_autoptr(Members) members = members_open(unpacking->archive, &quota, unpacking->job, error);
+    Member member;
+
+    while (members && members_next(members, &member, error)) {
+        if (member.kind == MEMBER_END || (!at_any_cost && members_are_one_stream(members))) {
+            return true;
+        }
     }
+    return false;
 }
 
 static bool write_members(Unpacking *unpacking, GError **error)
 {
-    for (int count = 0; count <= UNPACK_MEMBER_LIMIT; count++) {
-        struct archive_entry *entry;
-        int status = archive_read_next_header(unpacking->archive, &entry);
-        if (status == ARCHIVE_EOF) {
-            return count > 0 || fail(error, STATUS_FAILED, "it is empty");
+    g_autoptr(Links) links = links_new(unpacking->folder, os_is_windows());
+    g_autoptr(Members) members =
+        members_open(unpacking->archive, &unpacking->quota, unpacking->job, error);
+    Member member;
+
+    unpacking->links = links;
+    unpacking->members = members;
+    while (members && members_next(members, &member, error)) {
+        if (member.kind == MEMBER_END) {
+            return links_finish(links, &unpacking->quota, unpacking->job, error);
         }
-        if (status != ARCHIVE_OK && status != ARCHIVE_WARN) {
-            return fail_archive(unpacking->archive, error);
-        }
-        if (!job_continues(unpacking->job, error) || !write_member(unpacking, entry, error)) {
+        bool in_doubt = unpacking->quota.files == MANY_MEMBERS && members_are_one_stream(members);
+        if ((in_doubt && !look_ahead(unpacking, true, error)) ||
+            !write_member(unpacking, &member, error)) {
             return false;
         }
     }
-    return fail(error, STATUS_FAILED, "it has more than the limit of %d members",
-                UNPACK_MEMBER_LIMIT);
+    return false;
 }
 
 /* The one folder that holds everything, or else the folder itself. */
@@ -198,27 +161,21 @@ static bool move_contents(const char *from, const char *to, GError **error)
 bool unpack_archive_within(const char *archive, const char *folder, gint64 size_limit,
                            const Job *job, GError **error)
 {
-    g_autoptr(FILE) file = file_open(archive, "rb", error);
-    g_autoptr(Scratch) staging = file ? folder_make_unique(folder, ".unpacking-", error) : NULL;
-    g_autoptr(Archive) reader = archive_read_new();
-    Unpacking unpacking = {reader, staging, 0, size_limit, job};
+    g_autoptr(Scratch) staging = folder_make_unique(folder, ".new-", error);
+    Unpacking unpacking = {archive, staging, job, .quota = {.most_bytes = size_limit}};
 
-    if (!staging) {
-        return false;
-    }
-    archive_read_support_filter_all(reader);
-    archive_read_support_format_tar(reader);
-    archive_read_support_format_zip(reader);
-    if ((archive_read_open_FILE(reader, file) != ARCHIVE_OK && !fail_archive(reader, error)) ||
-        !write_members(&unpacking, error)) {
+    if (!staging || !look_ahead(&unpacking, false, error) || !write_members(&unpacking, error)) {
+        fail_on_one_line(error);
         g_prefix_error(error, "cannot unpack %s: ", archive);
         return false;
     }
     g_autofree char *top = top_folder(staging);
-    return move_contents(top, folder, error);
+    return move_contents(top, folder, error) || fail_on_one_line(error);
 }
 
 bool unpack_archive(const char *archive, const char *folder, const Job *job, GError **error)
 {
-    return unpack_archive_within(archive, folder, UNPACK_SIZE_LIMIT, job, error);
+    gint64 plausible = MAX(file_size(archive) * MOST_GROWTH, ALWAYS_ALLOWED_MIB * MIB);
+
+    return unpack_archive_within(archive, folder, MIN(plausible, QUOTA_BYTES), job, error);
 }

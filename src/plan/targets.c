@@ -4,7 +4,7 @@
 
 enum {
     LONGEST_TEXT = 1000,
-    LONGEST_NAME = 8, /* words */
+    MOST_NAME_WORDS = 8,
 };
 
 /* Also true for a generation after all that the data knows: a newer toolkit may have it. */
@@ -81,7 +81,7 @@ static guint target_length(const Compat *compat, char **words)
     if (arch_parse(words[0], &arch) || is_bare_major(words[0])) {
         return 1;
     }
-    for (guint count = MIN(g_strv_length(words), LONGEST_NAME); count > 0; count--) {
+    for (guint count = MIN(g_strv_length(words), MOST_NAME_WORDS); count > 0; count--) {
         g_autofree char *name = join_words(words, count);
         if (gpu_lookup(compat, name)) {
             return count;

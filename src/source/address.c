@@ -1,11 +1,21 @@
 #include "source/address.h"
 
+#include "base/path.h"
+
 char *address_folder(const char *address)
 {
     if (g_str_has_prefix(address, "file://")) {
-        return g_uri_unescape_string(address + strlen("file://"), NULL);
+        return path_forward(g_filename_from_uri(address, NULL, NULL));
     }
-    return g_path_is_absolute(address) ? g_strdup(address) : NULL;
+    return g_path_is_absolute(address) ? path_forward(g_strdup(address)) : NULL;
+}
+
+bool address_is_remote(const char *address)
+{
+    /* One letter before a colon is a drive. */
+    return g_regex_match_simple(
+        "\\A(?:(?:https?|git|ssh|git\\+ssh|ssh\\+git)://[^-/]|\\w[\\w.@-]+:(?!//))", address,
+        G_REGEX_RAW, 0);
 }
 
 char *address_resolve(const char *parent, const char *address)
@@ -14,12 +24,17 @@ char *address_resolve(const char *parent, const char *address)
         return g_strdup(address);
     }
     const char *scheme_end = strstr(parent, "://");
-    const char *colon = g_path_is_absolute(parent) ? NULL : strchr(parent, ':');
+    g_autofree char *folder = scheme_end ? NULL : address_folder(parent);
+
+    if (folder) {
+        return path_absolute(address, folder);
+    }
+    const char *colon = strchr(parent, ':');
     const char *path = scheme_end ? scheme_end + 3 + strcspn(scheme_end + 3, "/")
                        : colon    ? colon + 1
                                   : parent;
     g_autofree char *joined = g_build_path("/", "/", path, address, NULL);
-    g_autofree char *resolved = g_canonicalize_filename(joined, "/");
+    g_autofree char *resolved = path_absolute(joined, "/");
     bool rootless = !scheme_end && colon && *path != '/'; /* git@host:owner/name */
 
     return g_strdup_printf("%.*s%s", (int)(path - parent), parent, resolved + rootless);

@@ -5,6 +5,8 @@
 
 /* The folder that a path or a file:// URL names; NULL for a repository on a server. */
 char *address_folder(const char *address);
+/* Whether the address is one of a server: HTTP, git's own protocol, or SSH in either form. */
+bool address_is_remote(const char *address);
 /* A submodule's address, which "./" or "../" makes relative to its parent's. */
 char *address_resolve(const char *parent, const char *address);
 /* The token from the environment that may go to `address`, or NULL. `source` is the address that

@@ -2,17 +2,26 @@
 
 #include "base/files.h"
 #include "base/http.h"
+#include "base/inside.h"
+#include "base/links.h"
 #include "base/mode.h"
-#include "base/unpack.h"
 #include "os/fs.h"
+#include "os/traits.h"
 #include "source/address.h"
+#include "source/extent.h"
 #include "source/mirror.h"
+
+enum {
+    MOST_SUBMODULES = 1000,
+};
 
 typedef struct {
     const Fetch *fetch;
     const char *tree;
     json_t *submodules;
-    gint64 size, files;
+    guint submodules_met;
+    Quota quota;
+    Links *links;
     gint64 commit_time;
     bool met_large_file;
 } Checkout;
@@ -23,8 +32,8 @@ typedef struct {
     const char *address;
     const char *prefix; /* "", or its path with a slash */
     git_repository *repository;
-    GPtrArray *links; /* git_oid of each submodule */
-    GPtrArray *link_paths;
+    GPtrArray *pins; /* git_oid of each submodule */
+    GPtrArray *pin_paths;
     GError **error;
 } Module;
 
@@ -38,7 +47,8 @@ static void note_large_file(Checkout *checkout, const char *name, const char *da
     if (!checkout->met_large_file && size > sizeof pointer &&
         memcmp(data, pointer, sizeof pointer - 1) == 0) {
         checkout->met_large_file = true;
-        job_say(checkout->fetch->job, "note: Git LFS files, such as %s, stay pointers", name);
+        g_autofree char *shown = text_one_line(name);
+        job_say(checkout->fetch->job, "note: Git LFS files, such as %s, stay pointers", shown);
     }
 }
 
@@ -54,10 +64,9 @@ static bool write_blob(const Module *module, const git_tree_entry *entry, const 
     }
     const char *data = git_blob_rawcontent(blob);
     size_t size = git_blob_rawsize(blob);
-    module->checkout->size += (gint64)size;
     if (mode == GIT_FILEMODE_LINK) {
         g_autofree char *target = g_strndup(data, size);
-        return os_link(target, path, error);
+        return links_add(module->checkout->links, path, target, error);
     }
     note_large_file(module->checkout, name, data, size);
     g_autoptr(FILE) file = file_open(path, "wb", error);
@@ -80,20 +89,20 @@ static bool write_entry(Module *module, const char *folder, const git_tree_entry
     if (!path || !job_continues(checkout->fetch->job, error)) {
         return false;
     }
-    if (g_ascii_strcasecmp(git_tree_entry_name(entry), ".git") == 0 ||
-        g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+    if (name_enters_git(name) || strchr(git_tree_entry_name(entry), '/') ||
+        links_target(checkout->links, path) || os_is_link(path)) {
         return fail(error, STATUS_FAILED, "the commit has '%s', which git itself refuses", name);
-    }
-    if (++checkout->files > UNPACK_MEMBER_LIMIT || checkout->size > UNPACK_SIZE_LIMIT) {
-        return fail(error, STATUS_FAILED, "the source passes the limit of %d files or %d GiB",
-                    UNPACK_MEMBER_LIMIT, (int)(UNPACK_SIZE_LIMIT / GIB));
     }
     if (git_tree_entry_type(entry) == GIT_OBJECT_BLOB) {
         return write_blob(module, entry, name, path, error);
     }
     if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT) {
-        g_ptr_array_add(module->links, g_memdup2(git_tree_entry_id(entry), sizeof(git_oid)));
-        g_ptr_array_add(module->link_paths, g_steal_pointer(&own_name));
+        if (++checkout->submodules_met > MOST_SUBMODULES) {
+            return fail(error, STATUS_FAILED, "the source passes the limit of %d submodules",
+                        MOST_SUBMODULES);
+        }
+        g_ptr_array_add(module->pins, g_memdup2(git_tree_entry_id(entry), sizeof(git_oid)));
+        g_ptr_array_add(module->pin_paths, g_steal_pointer(&own_name));
     }
     return folder_make(path, error);
 }
@@ -121,8 +130,8 @@ static char *submodule_name(const git_config *config, const char *path)
 
     git_config_iterator_glob_new(&entries, config, "^submodule\\..*\\.path$");
     while (entries && git_config_next(&entry, entries) == 0) {
-        g_autofree char *found = g_canonicalize_filename(entry->value ? entry->value : "", "/");
-        if (g_str_equal(found + 1, path)) {
+        g_autofree char *found = name_tidy(entry->value ? entry->value : "");
+        if (g_str_equal(found, path)) {
             return text_match("^submodule\\.(.*)\\.path$", entry->name);
         }
     }
@@ -131,12 +140,9 @@ static char *submodule_name(const git_config *config, const char *path)
 
 static git_repository *open_local(const char *folder, const git_oid *id, GError **error)
 {
-    g_autoptr(git_repository) repository = NULL;
+    g_autoptr(git_repository) repository = libgit_open(folder, error);
 
-    if (!libgit_check(git_repository_open(&repository, folder), "read", folder, error)) {
-        return NULL;
-    }
-    if (!libgit_has_commit(repository, id)) {
+    if (repository && !libgit_has_commit(repository, id)) {
         error_set(error, STATUS_FAILED, "%s has no commit %s", folder, git_oid_tostr_s(id));
         return NULL;
     }
@@ -181,11 +187,10 @@ static bool write_submodule_from(const Module *module, const char *name, const c
     Checkout *checkout = module->checkout;
     g_autofree char *address = submodule_address(module, written);
     g_autofree char *parent_folder = address_folder(module->address);
-    g_autofree char *folder = address_folder(address);
     g_autofree char *prefix = g_strconcat(module->prefix, path, "/", NULL);
     g_autoptr(git_repository) repository = open_cloned(module, name, path, id);
 
-    if (!repository && !parent_folder && (folder || !strchr(address, ':'))) {
+    if (!repository && !parent_folder && !address_is_remote(address)) {
         return fail(error, STATUS_FAILED,
                     "a repository on a server may not name this machine's folder %s", address);
     }
@@ -209,11 +214,12 @@ static bool write_submodule(const Module *module, const git_config *config, cons
         return true;
     }
     if (!address) {
-        job_say(fetch->job, "note: %s stays empty, as .gitmodules gives no url for it", full_path);
+        g_autofree char *shown = text_one_line(full_path);
+        job_say(fetch->job, "note: %s stays empty, as .gitmodules gives no url for it", shown);
         return true;
     }
-    json_object_set_new_nocheck(module->checkout->submodules, full_path,
-                                json_string(git_oid_tostr_s(id)));
+    g_autofree char *key = g_utf8_make_valid(full_path, -1);
+    json_object_set_new(module->checkout->submodules, key, json_string(git_oid_tostr_s(id)));
     if (!write_submodule_from(module, name, path, address, id, error)) {
         g_prefix_error(error, "submodule %s: ", full_path);
         return false;
@@ -227,12 +233,12 @@ static bool write_submodules(const Module *module, GError **error)
     g_autofree char *path = g_build_filename(module->checkout->tree, name, NULL);
     g_autoptr(git_config) config = NULL;
 
-    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+    if (links_target(module->checkout->links, path) || os_is_link(path)) {
         return fail(error, STATUS_FAILED, "%s is a link, which git itself refuses", name);
     }
     bool ok = libgit_check(git_config_open_ondisk(&config, path), "read", name, error);
-    for (guint i = 0; ok && i < module->links->len; i++) {
-        ok = write_submodule(module, config, module->link_paths->pdata[i], module->links->pdata[i],
+    for (guint i = 0; ok && i < module->pins->len; i++) {
+        ok = write_submodule(module, config, module->pin_paths->pdata[i], module->pins->pdata[i],
                              error);
     }
     return ok;
@@ -243,13 +249,17 @@ static bool write_module(Checkout *checkout, const char *address, const char *pr
 {
     g_autoptr(git_commit) commit = NULL;
     g_autoptr(git_tree) top = NULL;
-    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GPtrArray) link_paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) pins = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) pin_paths = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *shown = url_without_secrets(address);
-    Module module = {checkout, address, prefix, repository, links, link_paths, error};
+    Module module = {checkout, address, prefix, repository, pins, pin_paths, error};
 
     if (!libgit_check(git_commit_lookup(&commit, repository, id), "read", shown, error) ||
         !libgit_check(git_commit_tree(&top, commit), "read", shown, error)) {
+        return false;
+    }
+    if (!extent_take(repository, git_tree_id(top), &checkout->quota, error)) {
+        g_prefix_error(error, "cannot check out %s: ", shown);
         return false;
     }
     if (!*prefix) {
@@ -257,18 +267,18 @@ static bool write_module(Checkout *checkout, const char *address, const char *pr
     }
     int result = git_tree_walk(top, GIT_TREEWALK_PRE, visit, &module);
     return result != GIT_EUSER && libgit_check(result, "read", shown, error) &&
-           (links->len == 0 || write_submodules(&module, error));
+           (pins->len == 0 || write_submodules(&module, error));
 }
 
 static bool check_listed(const Checkout *checkout, GError **error)
 {
     for (char **listed = checkout->fetch->spec->submodules; listed && *listed; listed++) {
-        g_autofree char *wanted = g_canonicalize_filename(*listed, "/");
+        g_autofree char *wanted = name_tidy(*listed);
         bool found = false;
         const char *path;
         json_t *commit;
         json_object_foreach (checkout->submodules, path, commit) {
-            found |= path_below(path, wanted + 1) != NULL;
+            found |= !*wanted || path_below(path, wanted);
         }
         if (!found) {
             return fail(error, STATUS_USAGE, "source.submodules: the commit has no submodule '%s'",
@@ -283,10 +293,13 @@ bool checkout_commit(const Fetch *fetch, const git_oid *commit, const char *tree
 {
     const char *address = fetch->spec->location;
     g_autoptr(json_t) submodules = json_object();
-    Checkout checkout = {.fetch = fetch, .tree = tree, .submodules = submodules};
+    g_autoptr(Links) links = links_new(tree, os_is_windows());
+    Checkout checkout = {fetch, tree, submodules, .quota = {.most_bytes = QUOTA_BYTES},
+                         .links = links};
     g_autoptr(git_repository) repository = open_with(fetch, address, commit, error);
 
-    if (!repository || !write_module(&checkout, address, "", repository, commit, error)) {
+    if (!repository || !write_module(&checkout, address, "", repository, commit, error) ||
+        !links_finish(links, &checkout.quota, fetch->job, error)) {
         return false;
     }
     json_object_set_new(facts, "commit_time", json_integer(checkout.commit_time));

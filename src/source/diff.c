@@ -1,18 +1,21 @@
 /* Reads a diff. hunks.c applies it. */
 #include "source/diff.h"
 
-#include "base/text.h"
-
 enum {
     MODE_KIND = 0170000,
     MODE_FILE = 0100000,
     CONTEXT_LINES = 3,
+    LONGEST_FIELD = 40000, /* two of the longest names, with each byte escaped */
 };
 
 typedef struct {
     const char *at; /* the start of the current line */
     int line;
 } Cursor;
+
+typedef struct {
+    gint64 old_start, old_count, new_count;
+} HunkHeader;
 
 static bool sees(const Cursor *cursor, const char *prefix)
 {
@@ -39,7 +42,7 @@ static char *field(const Cursor *cursor, const char *prefix)
     }
     size_t length = line_length(cursor);
     length -= cursor->at[length - 1] == '\r';
-    return g_strndup(cursor->at + strlen(prefix), length - strlen(prefix));
+    return g_strndup(cursor->at + strlen(prefix), MIN(length - strlen(prefix), LONGEST_FIELD));
 }
 
 void diff_normalise(GString *text)
@@ -60,15 +63,44 @@ void diff_normalise(GString *text)
     }
 }
 
+/* What follows a name in C's quotes, or NULL when the text does not start with one. */
+static const char *after_quotes(const char *text)
+{
+    if (*text++ != '"') {
+        return NULL;
+    }
+    while (*text && *text != '"') {
+        text += *text == '\\' && text[1] ? 2 : 1;
+    }
+    return *text ? text + 1 : NULL;
+}
+
+/* Whether the text starts like the pattern, in which 9 stands for any digit. */
+static bool starts_like(const char *text, const char *pattern)
+{
+    while (*pattern && (*pattern == '9' ? g_ascii_isdigit(*text) : *text == *pattern)) {
+        pattern++;
+        text++;
+    }
+    return !*pattern;
+}
+
 /* A name ends at a tab, or at the time stamp where an editor has made spaces of the tab. */
 static char *parse_name(const char *text)
 {
-    g_autofree char *quoted = text_match("\\A\"((?:[^\"\\\\]|\\\\.)*)\"", text);
-    g_autofree char *stamped = text_match("\\A([^\t]*?) +\\d{4}-\\d\\d-\\d\\d \\d\\d:", text);
-    g_autofree char *name = quoted    ? g_strcompress(quoted)
-                            : stamped ? g_strdup(stamped)
-                                      : g_strndup(text, strcspn(text, "\t"));
+    const char *end = after_quotes(text);
 
+    if (end) {
+        g_autofree char *quoted = g_strndup(text + 1, end - text - 2);
+        return g_strcompress(quoted);
+    }
+    for (end = text; *end && *end != '\t' && !starts_like(end, " 9999-99-99 99:");) {
+        end++;
+    }
+    g_autofree char *name = g_strndup(text, end - text);
+    if (*end == ' ') {
+        g_strchomp(name);
+    }
     return g_str_equal(name, "/dev/null") ? NULL : g_steal_pointer(&name);
 }
 
@@ -79,22 +111,39 @@ static const char *without_prefix(const char *name)
     return slash ? slash + 1 : name;
 }
 
+/* The space between two names that are equally long, whole or without their first folders. */
+static const char *between_names(const char *text)
+{
+    const char *end = text + strlen(text);
+    const char *middle = text + (end - text) / 2;
+    const char *first = without_prefix(text);
+    const char *second = first;
+
+    if (after_quotes(text) || *middle == ' ') {
+        return after_quotes(text) ? after_quotes(text) : middle;
+    }
+    for (const char *space = strchr(first, ' '); space; space = strchr(space + 1, ' ')) {
+        second = second > space + 1 ? second : without_prefix(space + 1);
+        if (space - first == end - second) {
+            return space;
+        }
+    }
+    return end;
+}
+
 /* The one name in "a/x y b/x y", whatever the prefixes are. NULL for a rename. */
 static char *parse_git_name(const char *text)
 {
-    for (const char *space = strchr(text, ' '); space; space = strchr(space + 1, ' ')) {
-        g_autofree char *first = g_strndup(text, space - text);
-        g_autofree char *old_name = parse_name(first);
-        g_autofree char *new_name = parse_name(space + 1);
-        if (old_name && g_strcmp0(old_name, new_name) == 0) {
-            return g_strdup(new_name);
-        }
-        if (old_name && new_name &&
-            g_str_equal(without_prefix(old_name), without_prefix(new_name))) {
-            return g_strdup(without_prefix(new_name));
-        }
+    const char *space = between_names(text);
+    g_autofree char *first = g_strndup(text, space - text);
+    g_autofree char *old_name = parse_name(first);
+    g_autofree char *new_name = *space == ' ' ? parse_name(space + 1) : NULL;
+
+    if (!old_name || !new_name ||
+        !g_str_equal(without_prefix(old_name), without_prefix(new_name))) {
+        return NULL;
     }
-    return NULL;
+    return g_strdup(g_str_equal(old_name, new_name) ? new_name : without_prefix(new_name));
 }
 
 static void hunk_clear(void *hunk)
@@ -127,27 +176,43 @@ static bool sees_more_of_hunk(const Cursor *cursor)
     return (sees(cursor, "+") || sees(cursor, "-")) && !ends_mail && !sees_names(cursor);
 }
 
-static bool parse_hunk_header(const Cursor *cursor, gint64 numbers[static 3])
+/* Steps over a mark and the number after it, if both are there. */
+static bool take_number(const char **text, const char *mark, gint64 *number)
 {
-    g_autofree char *line = field(cursor, "@@ ");
-    g_auto(GStrv) parts = g_regex_split_simple("^-(\\d{1,9})(,\\d{1,9}|) \\+\\d+(,\\d{1,9}|) @@",
-                                               line, G_REGEX_RAW, 0);
+    size_t length = strlen(mark);
+    size_t digits = strncmp(*text, mark, length) == 0 ? strspn(*text + length, G_CSET_DIGITS) : 0;
 
-    if (g_strv_length(parts) < 4) {
+    if (digits < 1 || digits > 9) {
         return false;
     }
-    numbers[0] = g_ascii_strtoll(parts[1], NULL, 10);
-    for (int i = 1; i < 3; i++) {
-        numbers[i] = *parts[i + 1] ? g_ascii_strtoll(parts[i + 1] + 1, NULL, 10) : 1;
-    }
+    *number = g_ascii_strtoll(*text + length, NULL, 10);
+    *text += length + digits;
     return true;
+}
+
+/* "@@ -start,old +start,new @@". A count that is left out is 1. */
+static bool parse_hunk_header(const Cursor *cursor, HunkHeader *header)
+{
+    const char *text = cursor->at;
+    gint64 new_start;
+
+    *header = (HunkHeader){.old_count = 1, .new_count = 1};
+    if (!take_number(&text, "@@ -", &header->old_start)) {
+        return false;
+    }
+    take_number(&text, ",", &header->old_count);
+    if (!take_number(&text, " +", &new_start)) {
+        return false;
+    }
+    take_number(&text, ",", &header->new_count);
+    return starts_like(text, " @@");
 }
 
 static DiffLine parse_line(Cursor *cursor)
 {
     /* Editors strip the space that an empty line of context consists of. */
     bool bare = sees(cursor, "\n") || sees(cursor, "\r\n");
-    DiffLine line = {bare ? ' ' : *cursor->at, cursor->at + !bare, line_length(cursor) - !bare,
+    DiffLine line = {cursor->at + !bare, line_length(cursor) - !bare, bare ? ' ' : *cursor->at,
                      false};
 
     *cursor = after(*cursor);
@@ -160,14 +225,14 @@ static DiffLine parse_line(Cursor *cursor)
 
 static bool parse_hunk(Cursor *cursor, FileDiff *diff, GError **error)
 {
-    gint64 numbers[3];
+    HunkHeader header;
 
-    if (!parse_hunk_header(cursor, numbers)) {
+    if (!parse_hunk_header(cursor, &header)) {
         return fail(error, STATUS_FAILED, "%d: this is not a hunk's header", cursor->line);
     }
-    Hunk hunk = {cursor->line, numbers[0], g_array_new(FALSE, FALSE, sizeof(DiffLine))};
-    gint64 old_left = numbers[1];
-    gint64 new_left = numbers[2];
+    Hunk hunk = {cursor->line, header.old_start, g_array_new(FALSE, FALSE, sizeof(DiffLine))};
+    gint64 old_left = header.old_count;
+    gint64 new_left = header.new_count;
     g_array_append_val(diff->hunks, hunk);
     *cursor = after(*cursor);
     while ((old_left > 0 || new_left > 0) && *cursor->at && strchr(" +-\r\n", *cursor->at)) {
@@ -185,7 +250,7 @@ static bool parse_hunk(Cursor *cursor, FileDiff *diff, GError **error)
         return fail(error, STATUS_FAILED,
                     "%d: the hunk does not have the %d old and %d new lines that its header "
                     "counts; make the patch again",
-                    hunk.line, (int)numbers[1], (int)numbers[2]);
+                    hunk.line, (int)header.old_count, (int)header.new_count);
     }
     return true;
 }
@@ -283,14 +348,14 @@ static bool parse_plain_names(const Cursor *cursor, FileDiff *diff, GError **err
 {
     Cursor second = after(*cursor);
     Cursor third = after(second);
-    gint64 numbers[3] = {1, 1, 1};
+    HunkHeader header;
 
     take_name(cursor, "--- ", &diff->old_name);
     take_name(&second, "+++ ", &diff->new_name);
-    parse_hunk_header(&third, numbers);
-    if (numbers[1] == 0 && names_no_file(cursor, diff->old_name)) {
+    parse_hunk_header(&third, &header);
+    if (header.old_count == 0 && names_no_file(cursor, diff->old_name)) {
         diff->change = FILE_CREATED;
-    } else if (numbers[2] == 0 && names_no_file(&second, diff->new_name)) {
+    } else if (header.new_count == 0 && names_no_file(&second, diff->new_name)) {
         diff->change = FILE_DELETED;
     }
     return diff->old_name || diff->new_name ||
@@ -333,6 +398,16 @@ static bool check_prose(const Cursor *cursor, GError **error)
            fail(error, STATUS_FAILED, "%d: a patch cannot change a binary file", cursor->line);
 }
 
+static bool check_count(const GPtrArray *diffs, GError **error)
+{
+    if (diffs->len == 0) {
+        return fail(error, STATUS_FAILED, "1: no unified diff here; use `git diff` or `diff -u`");
+    }
+    return diffs->len <= MOST_DIFF_FILES ||
+           fail(error, STATUS_FAILED, "1: the patch changes more than the limit of %d files",
+                MOST_DIFF_FILES);
+}
+
 GPtrArray *diff_parse(const GString *text, GError **error)
 {
     g_autoptr(GPtrArray) diffs = g_ptr_array_new_with_free_func((GDestroyNotify)file_diff_free);
@@ -343,7 +418,7 @@ GPtrArray *diff_parse(const GString *text, GError **error)
         error_set(error, STATUS_FAILED, "1: this is UTF-16 or binary; save the patch as UTF-8");
         return NULL;
     }
-    while (*cursor.at) {
+    while (*cursor.at && diffs->len <= MOST_DIFF_FILES) {
         if (sees(&cursor, "diff --git ") || sees_names(&cursor)) {
             FileDiff *diff = parse_file(&cursor, error);
             if (!diff) {
@@ -358,9 +433,5 @@ GPtrArray *diff_parse(const GString *text, GError **error)
             return NULL;
         }
     }
-    if (diffs->len == 0) {
-        error_set(error, STATUS_FAILED, "1: no unified diff here; use `git diff` or `diff -u`");
-        return NULL;
-    }
-    return g_steal_pointer(&diffs);
+    return check_count(diffs, error) ? g_steal_pointer(&diffs) : NULL;
 }

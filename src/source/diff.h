@@ -1,12 +1,21 @@
 /* Unified diffs, as git and `diff -u` write them. Nothing here touches a file. */
 #pragma once
 
-#include "base/error.h"
+#include "base/text.h"
+
+enum {
+    MOST_DIFF_FILES = 10000,
+};
+
+/* Effort bounds the time that a cell's patches take. It counts the bytes that are read, compared
+ * or written, and more for each line. */
+#define EFFORT_LIMIT GIB
+#define EFFORT_OF_LINE 64
 
 typedef struct {
-    char kind;        /* ' ', '-' or '+' */
     const char *text; /* in the diff's text, without the line feed */
-    size_t length;
+    guint32 length;
+    char kind;         /* ' ', '-' or '+' */
     bool unterminated; /* "\ No newline at end of file" */
 } DiffLine;
 
@@ -38,7 +47,9 @@ void diff_normalise(GString *text);
 /* FileDiffs, in the order to apply them. They point into `text`. Messages begin "<line>: ". */
 GPtrArray *diff_parse(const GString *text, GError **error);
 /* The content after the hunks. A hunk may have moved, but its context must match, trailing white
- * space aside. The content keeps its kind of line ending. Messages begin "<line>: ". */
-GString *diff_apply(const FileDiff *diff, const char *name, const GString *content, GError **error);
+ * space aside. The content keeps its kind of line ending. Adds to `effort`. Messages begin
+ * "<line>: ". */
+GString *diff_apply(const FileDiff *diff, const char *name, const GString *content, gint64 *effort,
+                    GError **error);
 
 #define BYTE_ORDER_MARK "\xEF\xBB\xBF"

@@ -2,6 +2,7 @@
 #include "source/fetch.h"
 
 #include "base/http.h"
+#include "base/inside.h"
 #include "source/address.h"
 #include "source/checkout.h"
 #include "source/mirror.h"
@@ -13,12 +14,9 @@ static bool is_hex(const char *text)
 
 static char *resolve_locally(const char *folder, const char *name, GError **error)
 {
-    g_autoptr(git_repository) repository = NULL;
+    g_autoptr(git_repository) repository = libgit_open(folder, error);
+    g_autoptr(git_commit) commit = repository ? libgit_resolve(repository, name) : NULL;
 
-    if (!libgit_check(git_repository_open(&repository, folder), "read", folder, error)) {
-        return NULL;
-    }
-    g_autoptr(git_commit) commit = libgit_resolve(repository, name);
     return commit ? g_strdup(git_oid_tostr_s(git_commit_id(commit))) : NULL;
 }
 
@@ -74,7 +72,7 @@ static bool fill(const Fetch *fetch, G_GNUC_UNUSED const void *context, const ch
 
     libgit_start();
     git_oid_fromstr(&commit, fetch->source->commit);
-    return checkout_commit(fetch, &commit, tree, facts, error);
+    return checkout_commit(fetch, &commit, tree, facts, error) || fail_on_one_line(error);
 }
 
 bool fetch_git(const Fetch *fetch, GError **error)

@@ -11,6 +11,7 @@ typedef struct {
     gint64 next;   /* the first line that no hunk has passed */
     gint64 shift;  /* how far the last hunk had moved */
     GString *result;
+    gint64 *effort;
 } Editing;
 
 static const DiffLine *line_at(const GArray *lines, gint64 index)
@@ -18,14 +19,13 @@ static const DiffLine *line_at(const GArray *lines, gint64 index)
     return &g_array_index(lines, DiffLine, index);
 }
 
-static GArray *split_lines(const GString *content)
+static GArray *split_lines(const char *at, const char *end)
 {
     GArray *lines = g_array_new(FALSE, FALSE, sizeof(DiffLine));
-    const char *end = content->str + content->len;
 
-    for (const char *at = content->str; at < end;) {
+    while (at < end) {
         const char *feed = memchr(at, '\n', end - at);
-        DiffLine line = {' ', at, (feed ? feed : end) - at, !feed};
+        DiffLine line = {at, (feed ? feed : end) - at, ' ', !feed};
         g_array_append_val(lines, line);
         at += line.length + 1;
     }
@@ -70,8 +70,16 @@ static bool fits(const Editing *editing, const Hunk *hunk, char skipped, gint64 
     }
     for (guint i = 0; i < hunk->lines->len; i++) {
         const DiffLine *line = line_at(hunk->lines, i);
-        if (line->kind != skipped &&
-            (place == editing->lines->len || !look_alike(line, line_at(editing->lines, place++)))) {
+        *editing->effort += EFFORT_OF_LINE;
+        if (line->kind == skipped) {
+            continue;
+        }
+        if (place == editing->lines->len) {
+            return false;
+        }
+        const DiffLine *found = line_at(editing->lines, place++);
+        *editing->effort += MAX(line->length, found->length);
+        if (!look_alike(line, found)) {
             return false;
         }
     }
@@ -85,6 +93,9 @@ static gint64 nearest_fit(const Editing *editing, const Hunk *hunk, char skipped
 
     expected = CLAMP(expected, editing->next, last);
     for (gint64 away = 0; expected - away >= editing->next || expected + away <= last; away++) {
+        if (*editing->effort > EFFORT_LIMIT) {
+            break;
+        }
         bool above = fits(editing, hunk, skipped, expected - away);
         bool below = away > 0 && fits(editing, hunk, skipped, expected + away);
         if (above || below) {
@@ -124,7 +135,9 @@ static const char *locate(Editing *editing, const Hunk *hunk, gint64 *place)
         nearest_fit(editing, hunk, '-', expected, &tie) != NOWHERE) {
         return "matches nothing; the source seems to have this change already";
     }
-    return "matches nothing";
+    return *editing->effort > EFFORT_LIMIT
+               ? "was not found within the limit of 1 GiB of comparisons; make the patch again"
+               : "matches nothing";
 }
 
 /* `ending` NULL keeps the line's own. */
@@ -191,14 +204,14 @@ static bool knows_mark(const FileDiff *diff)
     return false;
 }
 
-GString *diff_apply(const FileDiff *diff, const char *name, const GString *content, GError **error)
+GString *diff_apply(const FileDiff *diff, const char *name, const GString *content, gint64 *effort,
+                    GError **error)
 {
     /* A mark that the diff does not know stays in front of whatever it adds. */
     gssize kept = has_mark(content->str, content->len) && !knows_mark(diff) ? MARK_BYTES : 0;
-    g_autoptr(GString) body = g_string_new_len(content->str + kept, (gssize)content->len - kept);
-    g_autoptr(GArray) lines = split_lines(body);
+    g_autoptr(GArray) lines = split_lines(content->str + kept, content->str + content->len);
     g_autoptr(GString) result = g_string_new(NULL);
-    Editing editing = {.lines = lines, .result = result};
+    Editing editing = {.lines = lines, .result = result, .effort = effort};
 
     for (guint i = 0; i < diff->hunks->len; i++) {
         const Hunk *hunk = &g_array_index(diff->hunks, Hunk, i);

@@ -1,5 +1,6 @@
 #include "source/libgit.h"
 
+#include "base/asset.h"
 #include "base/files.h"
 
 void libgit_start(void)
@@ -25,6 +26,14 @@ bool libgit_check(int result, const char *action, const char *subject, GError **
                                last ? last->message : "libgit2 gives no reason");
 }
 
+git_repository *libgit_open(const char *folder, GError **error)
+{
+    git_repository *repository = NULL;
+
+    libgit_check(git_repository_open(&repository, folder), "read", folder, error);
+    return repository;
+}
+
 git_repository *libgit_open_bare(const char *path, GError **error)
 {
     git_repository *repository = NULL;
@@ -34,6 +43,20 @@ git_repository *libgit_open_bare(const char *path, GError **error)
         libgit_check(git_repository_init(&repository, path, true), "create", path, error);
     }
     return repository;
+}
+
+bool libgit_allow_for_windows(git_repository *repository, const char *folder, GError **error)
+{
+    const char *settings = asset_text("source/windows.gitconfig");
+    g_autofree char *path = g_build_filename(folder, "windows.gitconfig", NULL);
+    g_autofree char *found = file_read(path, NULL);
+    g_autoptr(git_config) config = NULL;
+
+    return (g_strcmp0(found, settings) == 0 || file_write(path, settings, -1, error)) &&
+           libgit_check(git_repository_config(&config, repository), "read", "git's settings",
+                        error) &&
+           libgit_check(git_config_add_file_ondisk(config, path, GIT_CONFIG_LEVEL_APP, NULL, true),
+                        "read", path, error);
 }
 
 bool libgit_has_commit(git_repository *repository, const git_oid *id)

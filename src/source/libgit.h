@@ -14,7 +14,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config_iterator, git_config_iterator_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_index, git_index_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference, git_reference_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_odb, git_odb_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_status_list, git_status_list_free)
@@ -25,8 +25,12 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_buf, git_buf_dispose)
 void libgit_start(void);
 /* Whether a call succeeded. If not, sets "cannot <action> <subject>: <the library's reason>". */
 bool libgit_check(int result, const char *action, const char *subject, GError **error);
+/* Opens a user's repository, only to read it. */
+git_repository *libgit_open(const char *folder, GError **error);
 /* Opens the bare repository, which it creates if need be. The caller holds a lock on it. */
 git_repository *libgit_open_bare(const char *path, GError **error);
+/* Has the library judge the working tree by what Windows can hold. Keeps a file in `folder`. */
+bool libgit_allow_for_windows(git_repository *repository, const char *folder, GError **error);
 bool libgit_has_commit(git_repository *repository, const git_oid *id);
 /* The commit that a name such as HEAD leads to, or NULL. */
 git_commit *libgit_resolve(git_repository *repository, const char *name);

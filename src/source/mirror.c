@@ -4,6 +4,7 @@
 
 #include "base/files.h"
 #include "base/http.h"
+#include "base/inside.h"
 #include "os/certificates.h"
 #include "os/fs.h"
 #include "source/address.h"
@@ -259,7 +260,8 @@ static bool obtain(const Fetch *fetch, Call *call, GError **error)
         return fail(error, STATUS_FAILED, "offline, and the cache lacks commit %s of %s", id,
                     call->shown);
     }
-    job_say(fetch->job, "fetching commit %.10s of %s", id, call->shown);
+    g_autofree char *line = text_one_line(call->shown);
+    job_say(fetch->job, "fetching commit %.10s of %s", id, line);
     return call_server(call, fetch->job, error) &&
            (libgit_has_commit(call->mirror, &call->commit) ||
             fail(error, STATUS_FAILED, "%s has no commit %s", call->shown, id));

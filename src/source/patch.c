@@ -1,29 +1,66 @@
 #include "source/patch.h"
 
 #include "base/files.h"
+#include "base/inside.h"
 #include "base/mode.h"
-#include "base/unpack.h"
+#include "os/fs.h"
 #include "source/diff.h"
 
-#define PATCH_SIZE_LIMIT (16 * MIB)
+enum {
+    BLOCK_BYTES = 65536,
+    EFFORT_OF_FILE = 16384,
+};
 
-static GString *read_bytes(const char *path, GError **error)
+typedef struct {
+    int mib, lines;
+} Limit;
+
+static const Limit patch_limit = {16, 1000000};
+static const Limit target_limit = {64, 4000000};
+
+static bool spend(gint64 *effort, gint64 amount, GError **error)
 {
-    g_autofree char *bytes = NULL;
-    gsize size;
-
-    return g_file_get_contents(path, &bytes, &size, error) ? g_string_new_len(bytes, (gssize)size)
-                                                           : NULL;
+    *effort += amount;
+    return *effort <= EFFORT_LIMIT ||
+           fail(error, STATUS_FAILED,
+                "a cell's patches pass the limit of 1 GiB that they may read and compare");
 }
 
-static bool load_diff(Patch *patch, const char *path, GError **error)
+static bool fail_large(const char *name, Limit limit, GError **error)
 {
-    if (file_size(path) > PATCH_SIZE_LIMIT) {
-        return fail(error, STATUS_FAILED, "%s is larger than the limit for a patch, %d MiB", path,
-                    (int)(PATCH_SIZE_LIMIT / MIB));
+    return fail(error, STATUS_FAILED, "%s passes the limit of %d MiB or %d lines", name, limit.mib,
+                limit.lines);
+}
+
+static GString *read_bytes(const char *path, const char *name, Limit limit, gint64 *effort,
+                           GError **error)
+{
+    g_autoptr(FILE) file = file_open(path, "rb", error);
+    g_autoptr(GString) bytes = g_string_new("");
+    char block[BLOCK_BYTES];
+    gint64 lines = 0;
+    size_t size;
+
+    while (file && (size = fread(block, 1, sizeof block, file)) > 0) {
+        g_string_append_len(bytes, block, (gssize)size);
+        for (char *at = block; (at = memchr(at, '\n', block + size - at)); at++) {
+            lines++;
+        }
+        if ((gint64)bytes->len > limit.mib * MIB || lines > limit.lines) {
+            fail_large(name, limit, error);
+            return NULL;
+        }
     }
-    patch->text = read_bytes(path, error);
+    bool ok = file && (!ferror(file) || fail_errno(error, "read", path)) &&
+              spend(effort, EFFORT_OF_FILE + (gint64)bytes->len + lines * EFFORT_OF_LINE, error);
+    return ok ? g_steal_pointer(&bytes) : NULL;
+}
+
+static bool load_diff(Patch *patch, const char *path, gint64 *effort, GError **error)
+{
+    patch->text = read_bytes(path, path, patch_limit, effort, error);
     if (!patch->text) {
+        g_prefix_error(error, "%s: ", patch->spec->position);
         return false;
     }
     diff_normalise(patch->text);
@@ -34,13 +71,15 @@ static bool load_diff(Patch *patch, const char *path, GError **error)
     return patch->files != NULL;
 }
 
-Patch *patch_load(const PatchSpec *spec, const char *with, GError **error)
+Patch *patch_load(const PatchSpec *spec, const char *with, gint64 *effort, GError **error)
 {
     g_autoptr(Patch) patch = g_new0(Patch, 1);
 
     patch->spec = spec;
     if (spec->file) {
-        return load_diff(patch, spec->file, error) ? g_steal_pointer(&patch) : NULL;
+        return load_diff(patch, spec->file, effort, error) || fail_on_one_line(error)
+                   ? g_steal_pointer(&patch)
+                   : NULL;
     }
     g_autoptr(Hasher) hasher = hasher_new();
     hasher_add_text(hasher, spec->path);
@@ -69,7 +108,9 @@ static char *target_path(const char *tree, const char *name, bool exists, GError
     if (!path) {
         return NULL;
     }
-    if (g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+    if (name_enters_git(name)) {
+        error_set(error, STATUS_FAILED, "%s is git's own; a patch cannot change it", name);
+    } else if (os_is_link(path)) {
         error_set(error, STATUS_FAILED, "%s is a link; patch the file that it leads to", name);
     } else if (exists && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
         error_set(error, STATUS_FAILED,
@@ -82,10 +123,15 @@ static char *target_path(const char *tree, const char *name, bool exists, GError
     return NULL;
 }
 
+/* Not atomic, and so without a wait for the disk. */
 static bool write_bytes(const char *path, const GString *bytes, bool executable, GError **error)
 {
-    return file_write(path, bytes->str, (gssize)bytes->len, error) &&
-           file_set_executable(path, executable, error);
+    g_autoptr(FILE) file = file_open(path, "wb", error);
+
+    if (file) {
+        fwrite(bytes->str, 1, bytes->len, file);
+    }
+    return file && file_close(&file, path, error) && file_set_executable(path, executable, error);
 }
 
 static bool tree_has(const char *tree, const char *name, GFileTest test)
@@ -148,7 +194,7 @@ static bool write_result(const FileDiff *diff, const char *from, const char *to,
     return diff->change == FILE_DELETED || write_bytes(to, result, executable, error);
 }
 
-static bool apply_file_diff(const FileDiff *diff, const char *tree, GError **error)
+static bool apply_file_diff(const FileDiff *diff, const char *tree, gint64 *effort, GError **error)
 {
     const char *old_name = diff->from_git ? diff->old_name : choose_name(diff, tree);
     const char *new_name = diff->from_git ? diff->new_name : old_name;
@@ -156,10 +202,13 @@ static bool apply_file_diff(const FileDiff *diff, const char *tree, GError **err
     bool in_place = diff->change == FILE_EDITED || diff->change == FILE_DELETED;
     g_autofree char *from = target_path(tree, old_name, !created, error);
     g_autofree char *to = from ? target_path(tree, new_name, in_place, error) : NULL;
-    g_autoptr(GString) content = !to ? NULL : created ? g_string_new("") : read_bytes(from, error);
+    g_autoptr(GString) content = !to ? NULL
+                                 : created
+                                     ? g_string_new("")
+                                     : read_bytes(from, old_name, target_limit, effort, error);
 
     if (content) {
-        g_autoptr(GString) result = diff_apply(diff, old_name, content, error);
+        g_autoptr(GString) result = diff_apply(diff, old_name, content, effort, error);
         if (!result) {
             return false;
         }
@@ -171,39 +220,63 @@ static bool apply_file_diff(const FileDiff *diff, const char *tree, GError **err
     return false;
 }
 
-static bool apply_replacement(const Patch *patch, const char *tree, GError **error)
+/* In one pass: g_string_replace moves the rest of the text for each match. NULL when the result
+ * would pass the limit. */
+static GString *replaced(const GString *content, const char *anchor, const char *with)
+{
+    g_autoptr(GString) result = g_string_new("");
+    const char *rest = content->str;
+
+    for (const char *found; (found = strstr(rest, anchor)); rest = found + strlen(anchor)) {
+        g_string_append(g_string_append_len(result, rest, found - rest), with);
+        if ((gint64)result->len > target_limit.mib * MIB) {
+            return NULL;
+        }
+    }
+    return g_string_append_len(g_steal_pointer(&result), rest, content->str + content->len - rest);
+}
+
+static char *with_line_ending(const char *text, const char *ending)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+
+    return g_strjoinv(ending, lines);
+}
+
+static bool apply_replacement(const Patch *patch, const char *tree, gint64 *effort, GError **error)
 {
     const PatchSpec *spec = patch->spec;
     g_autofree char *path = target_path(tree, spec->path, true, error);
-    g_autoptr(GString) content = path ? read_bytes(path, error) : NULL;
-    g_autoptr(GString) anchor = g_string_new(spec->replace);
-    g_autoptr(GString) with = g_string_new(patch->text->str);
+    g_autoptr(GString) content =
+        path ? read_bytes(path, spec->path, target_limit, effort, error) : NULL;
 
     if (!content) {
         return false;
     }
     const char *feed = strchr(content->str, '\n');
-    if (feed && feed > content->str && feed[-1] == '\r' && !strchr(anchor->str, '\r')) {
-        g_string_replace(anchor, "\n", "\r\n", 0);
-        g_string_replace(with, "\n", "\r\n", 0);
-    }
-    if (anchor->len == 0 || g_string_replace(content, anchor->str, with->str, 0) == 0) {
+    bool crlf = feed && feed > content->str && feed[-1] == '\r' && !strchr(spec->replace, '\r');
+    g_autofree char *anchor = with_line_ending(spec->replace, crlf ? "\r\n" : "\n");
+    g_autofree char *with = with_line_ending(patch->text->str, crlf ? "\r\n" : "\n");
+    if (!strstr(content->str, anchor)) {
         return fail(error, STATUS_FAILED, "the replacement matches nothing: %s does not hold '%s'",
                     spec->path, spec->replace);
     }
-    return write_bytes(path, content, file_is_executable(path), error);
+    g_autoptr(GString) result = replaced(content, anchor, with);
+    return result ? spend(effort, (gint64)result->len, error) &&
+                        write_bytes(path, result, file_is_executable(path), error)
+                  : fail_large(spec->path, target_limit, error);
 }
 
-bool patch_apply(const Patch *patch, const char *tree, GError **error)
+bool patch_apply(const Patch *patch, const char *tree, gint64 *effort, GError **error)
 {
-    if (!patch->files && !apply_replacement(patch, tree, error)) {
+    if (!patch->files && !apply_replacement(patch, tree, effort, error)) {
         g_prefix_error(error, "%s: ", patch->spec->position);
-        return false;
+        return fail_on_one_line(error);
     }
     for (guint i = 0; patch->files && i < patch->files->len; i++) {
-        if (!apply_file_diff(patch->files->pdata[i], tree, error)) {
+        if (!apply_file_diff(patch->files->pdata[i], tree, effort, error)) {
             g_prefix_error(error, "%s:", patch->spec->file);
-            return false;
+            return fail_on_one_line(error);
         }
     }
     return true;

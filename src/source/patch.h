@@ -12,10 +12,11 @@ typedef struct {
     GPtrArray *files; /* FileDiff; NULL for a replacement */
 } Patch;
 
-/* `with` is the replacement with its placeholders filled in, or NULL for a diff. */
-Patch *patch_load(const PatchSpec *spec, const char *with, GError **error);
+/* `with` is the replacement with its placeholders filled in, or NULL for a diff. `effort`
+ * adds up over all of a cell's patches, from 0. */
+Patch *patch_load(const PatchSpec *spec, const char *with, gint64 *effort, GError **error);
 void patch_free(Patch *patch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Patch, patch_free)
 
 /* Writes only inside `tree`, which is of no further use after a failure. */
-bool patch_apply(const Patch *patch, const char *tree, GError **error);
+bool patch_apply(const Patch *patch, const char *tree, gint64 *effort, GError **error);

@@ -3,6 +3,7 @@
 #include "base/http.h"
 #include "base/text.h"
 #include "os/process.h"
+#include "os/traits.h"
 
 enum {
     ASK_SECONDS = 60,
@@ -73,7 +74,7 @@ static void add_addresses(GPtrArray *indexes, const char *pattern, const char *t
 /* uv prints its indexes at the head of a resolution, here of nothing. */
 static char *ask_uv(bool with_settings, const Job *job)
 {
-    g_autofree char *on_path = g_find_program_in_path("uv");
+    g_autofree char *on_path = os_program_find("uv", NULL);
     g_autofree char *uv = on_path ? g_strdup(on_path) : os_program_beside("uv");
     g_auto(GStrv) environment = g_get_environ();
 
@@ -91,12 +92,13 @@ static char *ask_uv(bool with_settings, const Job *job)
 /* The public index is asked only when neither tool is set to use another in its place. */
 static GPtrArray *configured_indexes(const Job *job)
 {
+    const char *python = os_is_windows() ? "python" : "python3";
     const char *uv_index = "^--index-url (\\S+)";
     g_autofree char *uv = ask_uv(true, job);
     g_autofree char *plain_uv = ask_uv(false, job);
     g_autofree char *chosen = text_match(uv_index, uv);
     g_autofree char *usual = text_match(uv_index, plain_uv);
-    g_autofree char *pip = ask(ARGV("python3", "-m", "pip", "config", "list"), NULL, job);
+    g_autofree char *pip = ask(ARGV(python, "-m", "pip", "config", "list"), NULL, job);
     GPtrArray *indexes = g_ptr_array_new_with_free_func(g_free);
 
     if (g_strcmp0(chosen, usual) != 0) {
@@ -108,7 +110,7 @@ static GPtrArray *configured_indexes(const Job *job)
         add_addresses(indexes, uv_index, plain_uv);
     }
     if (indexes->len == 0) {
-        g_autofree char *help = ask(ARGV("python3", "-m", "pip", "download", "--help"), NULL, job);
+        g_autofree char *help = ask(ARGV(python, "-m", "pip", "download", "--help"), NULL, job);
         add_addresses(indexes, "Package\\s+Index\\s+\\(default\\s+(\\S+)\\)", help);
     }
     add_addresses(indexes, "^--extra-index-url (\\S+)", uv);

@@ -1,7 +1,10 @@
-/* A snapshot is <digest>/tree beside <digest>/source.json. It appears whole or not at all. */
+/* A snapshot is <digest>/tree beside <digest>/source.json. It appears whole or not at all,
+ * and its seal tells whether it has stayed so. */
 #include "source/fetch.h"
 
 #include "base/files.h"
+#include "base/inside.h"
+#include "base/mode.h"
 #include "os/fs.h"
 
 enum {
@@ -29,14 +32,69 @@ static bool mark_in_use(const Fetch *fetch, GError **error)
     return source->lock != NULL;
 }
 
+bool snapshot_hash_file(const Fetch *fetch, Hasher *hasher, const WorkFile *file, GError **error)
+{
+    Digest content;
+
+    hasher_add_text(hasher, file->name);
+    hasher_add_text(hasher, file->link);
+    if (file->link) {
+        return true;
+    }
+    if (!prints_digest(fetch->prints, file->path, &content)) {
+        return fail_errno(error, "read", file->path);
+    }
+    hasher_add_text(hasher, file->executable ? "executable" : "file");
+    hasher_add_text(hasher, content.hex);
+    return job_continues(fetch->job, error);
+}
+
+static bool hash_tree(const Fetch *fetch, Hasher *hasher, const char *folder, GError **error)
+{
+    g_auto(GStrv) names = folder_list(folder);
+    bool ok = true;
+
+    for (char **name = names; ok && *name; name++) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        g_autofree char *link = os_is_link(path) ? g_file_read_link(path, NULL) : NULL;
+        if (!link && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+            hasher_add_text(hasher, "/");
+            hasher_add_text(hasher, *name);
+            ok = hash_tree(fetch, hasher, path, error);
+        } else {
+            WorkFile file = {*name, path, link, file_is_executable(path)};
+            ok = snapshot_hash_file(fetch, hasher, &file, error);
+        }
+    }
+    hasher_add_text(hasher, "");
+    return ok;
+}
+
+static bool make_seal(const Fetch *fetch, const char *tree, const json_t *facts, Digest *seal,
+                      GError **error)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    g_autofree char *text = json_dumps(facts, JSON_SORT_KEYS);
+
+    hasher_add_text(hasher, fetch->source->digest.hex);
+    hasher_add_text(hasher, text);
+    bool ok = hash_tree(fetch, hasher, tree, error) || fail_on_one_line(error);
+    *seal = hasher_finish(hasher);
+    return ok;
+}
+
 static bool adopt(const Fetch *fetch)
 {
     Source *source = fetch->source;
     g_autofree char *path = snapshot_path(fetch, &source->digest, "/source.json");
     g_autoptr(json_t) record = json_read_format(path, SNAPSHOT_FORMAT, NULL);
+    json_t *facts = json_object_get(record, "facts");
+    Digest seal;
 
-    return record && g_file_test(source->snapshot, G_FILE_TEST_IS_DIR) &&
-           json_object_update(source->description, json_object_get(record, "facts")) == 0;
+    return facts && g_file_test(source->snapshot, G_FILE_TEST_IS_DIR) &&
+           make_seal(fetch, source->snapshot, facts, &seal, NULL) &&
+           g_strcmp0(json_text(record, "seal"), seal.hex) == 0 &&
+           json_object_update(source->description, facts) == 0;
 }
 
 static bool create(const Fetch *fetch, SnapshotFill *fill, const void *context, GError **error)
@@ -48,13 +106,16 @@ static bool create(const Fetch *fetch, SnapshotFill *fill, const void *context, 
     g_autofree char *record_path = g_build_filename(staging, "source.json", NULL);
     json_t *facts = json_object();
     g_autoptr(json_t) record = json_pack("{si so}", "format", SNAPSHOT_FORMAT, "facts", facts);
+    Digest seal;
 
     path_remove(staging);
     path_remove(folder);
-    if (!folder_make(tree, error) || !fill(fetch, context, tree, facts, error)) {
+    if (!folder_make(tree, error) || !fill(fetch, context, tree, facts, error) ||
+        !make_seal(fetch, tree, facts, &seal, error)) {
         return false;
     }
     json_object_update(fetch->source->description, facts);
+    json_object_set_new(record, "seal", json_string(seal.hex));
     return json_write(record_path, record, error) && file_rename(staging, folder, error);
 }
 
@@ -68,7 +129,8 @@ bool snapshot_provide(const Fetch *fetch, SnapshotFill *fill, const void *contex
         return false;
     }
     g_autoptr(OsLock) lock = job_lock(fetch->job, lock_path, error);
-    return lock && (adopt(fetch) || create(fetch, fill, context, error));
+    return lock && (adopt(fetch) ||
+                    (job_continues(fetch->job, error) && create(fetch, fill, context, error)));
 }
 
 void snapshot_drop(const Fetch *fetch, const Digest *digest)

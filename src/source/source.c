@@ -1,7 +1,7 @@
 #include "source/source.h"
 
 #include "base/files.h"
-#include "base/unpack.h"
+#include "base/inside.h"
 #include "os/fs.h"
 #include "source/fetch.h"
 #include "source/patch.h"
@@ -19,8 +19,8 @@ static const struct {
 bool submodule_is_wanted(char *const *listed, const char *path)
 {
     for (char *const *item = listed; item && *item; item++) {
-        g_autofree char *wanted = g_canonicalize_filename(*item, "/");
-        if (path_below(path, wanted + 1) || path_below(wanted + 1, path)) {
+        g_autofree char *wanted = name_tidy(*item);
+        if (!*wanted || path_below(path, wanted) || path_below(wanted, path)) {
             return true;
         }
     }
@@ -31,9 +31,19 @@ static bool check_subdirectory(const Source *source, const char *subdirectory, G
 {
     g_autofree char *project = path_inside(source->snapshot, subdirectory, error);
 
-    return project && (g_file_test(project, G_FILE_TEST_IS_DIR) ||
-                       fail(error, STATUS_USAGE,
-                            "source.subdirectory: the source has no folder '%s'", subdirectory));
+    if (!project) {
+        g_prefix_error(error, "source.subdirectory: ");
+        return fail_on_one_line(error);
+    }
+    g_autofree char *top = os_real_path(source->snapshot);
+    g_autofree char *real = os_real_path(project);
+    if (!top || !real || !g_file_test(real, G_FILE_TEST_IS_DIR)) {
+        return fail(error, STATUS_USAGE, "source.subdirectory: the source has no folder '%s'",
+                    subdirectory);
+    }
+    return path_below(real, top) ||
+           fail(error, STATUS_USAGE, "source.subdirectory: '%s' is a link that leaves the source",
+                subdirectory);
 }
 
 static char *revision_of(const Source *source)
@@ -52,7 +62,8 @@ Source *source_fetch_for(const SourceSpec *spec, const char *cache, const char *
 {
     g_autoptr(Source) source = g_new0(Source, 1);
     g_autofree char *folder = g_build_filename(cache, "sources", NULL);
-    Fetch fetch = {spec, folder, cache, out, offline, job, source};
+    g_autoptr(Prints) prints = prints_open(cache);
+    Fetch fetch = {spec, folder, cache, out, offline, job, prints, source};
 
     source->description = json_pack("{ss}", "kind", kinds[spec->kind].name);
     if (!folder_make(folder, error) || !kinds[spec->kind].fetch(&fetch, error) ||
@@ -83,10 +94,12 @@ void source_free(Source *source)
     g_free(source);
 }
 
-static GPtrArray *patches_for(const Source *source, const Recipe *recipe, const Cell *cell,
-                              GError **error)
+/* Loads the cell's patches one at a time, and applies each where there is a tree. */
+static json_t *use_patches(const Source *source, const Recipe *recipe, const Cell *cell,
+                           const char *tree, GError **error)
 {
-    g_autoptr(GPtrArray) patches = g_ptr_array_new_with_free_func((GDestroyNotify)patch_free);
+    g_autoptr(json_t) digests = json_array();
+    gint64 effort = 0;
 
     for (guint i = 0; i < recipe->patches->len; i++) {
         const PatchSpec *spec = recipe->patches->pdata[i];
@@ -94,41 +107,28 @@ static GPtrArray *patches_for(const Source *source, const Recipe *recipe, const 
             continue;
         }
         g_autofree char *with = spec->file ? NULL : cell_expand(cell, spec->with, source->commit);
-        Patch *patch = patch_load(spec, with, error);
-        if (!patch) {
+        g_autoptr(Patch) patch = patch_load(spec, with, &effort, error);
+        if (!patch || (tree && !patch_apply(patch, tree, &effort, error))) {
             return NULL;
         }
-        g_ptr_array_add(patches, patch);
+        json_array_append_new(digests, json_pack("{so ss}", "name", json_from_text(patch->name),
+                                                 "sha256", patch->digest.hex));
     }
-    return g_steal_pointer(&patches);
+    return g_steal_pointer(&digests);
 }
 
 json_t *source_patch_digests(const Source *source, const Recipe *recipe, const Cell *cell,
                              GError **error)
 {
-    g_autoptr(GPtrArray) patches = patches_for(source, recipe, cell, error);
-    json_t *digests = patches ? json_array() : NULL;
-
-    for (guint i = 0; patches && i < patches->len; i++) {
-        const Patch *patch = patches->pdata[i];
-        json_array_append_new(digests, json_pack("{so ss}", "name", json_from_text(patch->name),
-                                                 "sha256", patch->digest.hex));
-    }
-    return digests;
+    return use_patches(source, recipe, cell, NULL, error);
 }
 
 bool source_prepare(const Source *source, const Recipe *recipe, const Cell *cell, const char *tree,
                     GError **error)
 {
-    g_autoptr(GPtrArray) patches = patches_for(source, recipe, cell, error);
-
-    if (!patches || !folder_copy(source->snapshot, tree, error)) {
-        return false;
+    if (!path_copy(source->snapshot, tree, &(Job){0}, error)) {
+        return fail_on_one_line(error);
     }
-    for (guint i = 0; i < patches->len; i++) {
-        if (!patch_apply(patches->pdata[i], tree, error)) {
-            return false;
-        }
-    }
-    return true;
+    g_autoptr(json_t) digests = use_patches(source, recipe, cell, tree, error);
+    return digests != NULL;
 }

@@ -1,13 +1,12 @@
 #include "source/worktree.h"
 
 #include "base/files.h"
-#include "base/unpack.h"
+#include "base/inside.h"
+#include "base/mode.h"
+#include "base/quota.h"
 #include "os/fs.h"
+#include "os/traits.h"
 #include "source/libgit.h"
-
-enum {
-    DEEPEST_FOLDER = 100,
-};
 
 typedef struct {
     const Fetch *fetch;
@@ -93,6 +92,11 @@ static bool is_our_report(const char *folder)
     return json_object_get(report, "format") && json_object_get(report, "cells");
 }
 
+static bool is_path(const char *path, const char *other)
+{
+    return other && path_equal(path, other);
+}
+
 /* What builds leave behind, ours and others', whether or not anybody has had git ignore it. */
 static bool is_product(const Walk *walk, const char *path)
 {
@@ -100,12 +104,12 @@ static bool is_product(const Walk *walk, const char *path)
     g_autofree char *parent = g_path_get_dirname(path);
     const char *const *outputs = ARGV("report.json", "logs", "records");
 
-    if (g_strcmp0(parent, walk->out) == 0 &&
+    if (is_path(parent, walk->out) &&
         (g_strv_contains(outputs, name) || g_str_has_suffix(name, ".whl"))) {
         return true;
     }
     return g_file_test(path, G_FILE_TEST_IS_DIR) &&
-           (g_strcmp0(path, walk->cache) == 0 || g_strcmp0(path, walk->out) == 0 ||
+           (is_path(path, walk->cache) || is_path(path, walk->out) ||
             g_str_equal(name, "__pycache__") || holds(path, "CACHEDIR.TAG") ||
             holds(path, "pyvenv.cfg") || is_our_report(path));
 }
@@ -149,7 +153,9 @@ static bool scope_open(const Walk *walk, Scope *scope, const char *folder, GErro
     if (git_repository_is_bare(scope->repository)) {
         return fail(error, STATUS_USAGE, "%s has no working tree; name a commit of it", folder);
     }
-    if (!scope_finish_opening(scope, folder, error)) {
+    if ((os_is_windows() &&
+         !libgit_allow_for_windows(scope->repository, walk->fetch->folder, error)) ||
+        !scope_finish_opening(scope, folder, error)) {
         return false;
     }
     const char *relative = scope->used->pdata[0];
@@ -204,10 +210,11 @@ static bool walk_submodule(Walk *walk, const Scope *scope, const char *path, con
         return true;
     }
     if (!holds(path, ".git")) {
+        g_autofree char *shown = text_one_line(name);
         job_say(walk->fetch->job,
                 "note: the submodule %s is empty; `git submodule update --init --recursive` "
                 "fills it",
-                name);
+                shown);
         return true;
     }
     if (!scope_open(walk, &inner, path, error)) {
@@ -218,48 +225,95 @@ static bool walk_submodule(Walk *walk, const Scope *scope, const char *path, con
 }
 
 static bool add_file(Walk *walk, const char *path, const char *name, const char *link,
-                     GError **error)
+                     bool executable, GError **error)
 {
-    WorkFile file = {g_strdup(name), g_strdup(path), g_strdup(link)};
+    WorkFile file = {g_strdup(name), g_strdup(path), g_strdup(link), executable};
 
     g_ptr_array_add(walk->worktree->files, g_memdup2(&file, sizeof file));
-    return walk->worktree->files->len <= UNPACK_MEMBER_LIMIT ||
+    return walk->worktree->files->len <= QUOTA_FILES ||
            fail(error, STATUS_FAILED, "%s has more than the limit of %d files", walk->root,
-                UNPACK_MEMBER_LIMIT);
+                QUOTA_FILES);
 }
 
-/* A link that leaves the source would dangle in a copy, or let a build write to the user's
- * files. What it leads to takes its place. */
-static bool walk_link(Walk *walk, Scope *scope, const char *path, const char *name,
-                      const char *link, GError **error)
+/* What a link leads to takes its place. */
+static bool walk_target(Walk *walk, Scope *scope, const char *path, const char *name,
+                        const char *target, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(name);
-    g_autofree char *place = g_build_filename(walk->root, folder, NULL);
-    g_autofree char *in_copy = g_canonicalize_filename(link, place);
-    g_autofree char *target = os_real_path(path);
+    const char *relative = path_below(target, scope->top);
 
-    if (!target || (!g_path_is_absolute(link) && path_below(in_copy, walk->root))) {
-        return add_file(walk, path, name, link, error);
-    }
     if (path_below(path, target)) {
         return true; /* it would hold itself */
     }
-    const char *relative = path_below(target, scope->top);
     if (relative) {
         g_ptr_array_add(scope->used, g_strdup(relative));
     }
     return walk_entry(walk, scope, target, name, error);
 }
 
-static bool walk_entry(Walk *walk, Scope *scope, const char *path, const char *name, GError **error)
+/* A link that leaves the source would dangle in a copy, or let a build write to the user's files.
+ * On Windows, a copy can hold no link at all. */
+static bool walk_link(Walk *walk, Scope *scope, const char *path, const char *name, GError **error)
+{
+    g_autofree char *link = g_file_read_link(path, error);
+    g_autofree char *folder = g_path_get_dirname(name);
+    g_autofree char *place = g_build_filename(walk->root, folder, NULL);
+    g_autofree char *in_copy = link ? path_absolute(link, place) : NULL;
+    g_autofree char *target = os_real_path(path);
+
+    if (!link || (!target && os_is_windows())) {
+        return link != NULL;
+    }
+    if (!target ||
+        (!os_is_windows() && !g_path_is_absolute(link) && path_below(in_copy, walk->root))) {
+        return add_file(walk, path, name, link, false, error);
+    }
+    return walk_target(walk, scope, path, name, target, error);
+}
+
+static const git_index_entry *index_entry(const Scope *scope, const char *path)
 {
     const char *relative = path_below(path, scope->top);
-    const git_index_entry *entry =
-        relative ? git_index_get_bypath(scope->index, relative, 0) : NULL;
-    g_autofree char *link = g_file_read_link(path, NULL);
+
+    return relative ? git_index_get_bypath(scope->index, relative, 0) : NULL;
+}
+
+/* A clone without symbolic links has a file that holds each link's target. Returns what the path
+ * finally stands for, or NULL when that is not in the repository's working tree. */
+static char *resolve_stand_in(const Scope *scope, const char *path, int hops)
+{
+    const git_index_entry *entry = index_entry(scope, path);
+
+    if (!entry || entry->mode != GIT_FILEMODE_LINK) {
+        const char *relative = path_below(path, scope->top);
+        return relative && !name_enters_git(relative) ? g_strdup(path) : NULL;
+    }
+    g_autofree char *link = file_size(path) <= LONGEST_NAME ? file_read(path, NULL) : NULL;
+    g_autofree char *folder = g_path_get_dirname(path);
+    g_autofree char *next = link && !g_path_is_absolute(link) ? path_absolute(link, folder) : NULL;
+    g_autofree char *real = next ? os_real_path(next) : NULL;
+    return real && hops < DEEPEST_NAME ? resolve_stand_in(scope, real, hops + 1) : NULL;
+}
+
+static bool walk_file(Walk *walk, Scope *scope, const char *path, const char *name, GError **error)
+{
+    const git_index_entry *entry = index_entry(scope, path);
+    guint32 mode = entry ? entry->mode : GIT_FILEMODE_BLOB;
+    g_autofree char *target = mode == GIT_FILEMODE_LINK ? resolve_stand_in(scope, path, 0) : NULL;
+    bool executable =
+        os_is_windows() ? mode == GIT_FILEMODE_BLOB_EXECUTABLE : file_is_executable(path);
+
+    return target ? walk_target(walk, scope, path, name, target, error)
+                  : add_file(walk, path, name, NULL, executable, error);
+}
+
+static bool walk_entry(Walk *walk, Scope *scope, const char *path, const char *name, GError **error)
+{
+    const git_index_entry *entry = index_entry(scope, path);
+    bool link = os_is_link(path);
 
     if (!link && g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        bool nested = entry ? entry->mode == GIT_FILEMODE_COMMIT : relative && holds(path, ".git");
+        bool nested = entry ? entry->mode == GIT_FILEMODE_COMMIT
+                            : path_below(path, scope->top) && holds(path, ".git");
         return nested ? walk_submodule(walk, scope, path, name, error)
                       : walk_folder(walk, scope, path, name, error);
     }
@@ -267,8 +321,8 @@ static bool walk_entry(Walk *walk, Scope *scope, const char *path, const char *n
         return true; /* a socket or a pipe */
     }
     walk->worktree->dirty |= entry == NULL;
-    return link ? walk_link(walk, scope, path, name, link, error)
-                : add_file(walk, path, name, NULL, error);
+    return link ? walk_link(walk, scope, path, name, error)
+                : walk_file(walk, scope, path, name, error);
 }
 
 static bool belongs(const Walk *walk, const Scope *scope, const char *path)
@@ -288,13 +342,13 @@ static bool walk_folder(Walk *walk, Scope *scope, const char *folder, const char
     g_auto(GStrv) children = folder_list(folder);
     bool ok =
         readable && job_continues(walk->fetch->job, error) &&
-        (walk->depth < DEEPEST_FOLDER ||
+        (walk->depth < DEEPEST_NAME ||
          fail(error, STATUS_FAILED, "%s lies more than %d folders deep; do links form a loop?",
-              folder, DEEPEST_FOLDER));
+              folder, DEEPEST_NAME));
 
     walk->depth++;
     for (char **child = children; ok && *child; child++) {
-        g_autofree char *path = g_build_filename(folder, *child, NULL);
+        g_autofree char *path = g_build_path("/", folder, *child, NULL);
         g_autofree char *child_name = g_build_path("/", name, *child, NULL);
         if (!g_str_equal(*child, ".git") && belongs(walk, scope, path)) {
             ok = walk_entry(walk, scope, path, child_name, error);

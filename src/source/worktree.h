@@ -4,12 +4,6 @@
 #include "source/fetch.h"
 
 typedef struct {
-    char *name; /* in the snapshot */
-    char *path;
-    char *link; /* the target of a link that stays one, or NULL */
-} WorkFile;
-
-typedef struct {
     GPtrArray *files; /* WorkFile, in the same order on every machine */
     char *commit;     /* NULL outside a repository, and before its first commit */
     gint64 commit_time;

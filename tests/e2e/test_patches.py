@@ -141,7 +141,7 @@ def creation(name):
         ("--- a/sub/setup.py\n+++ b/sub/setup.py\n@@ -1 +1 @@\n-line 0\n+x\n", "no file sub/setup"),
         ("--- a/setup.py\n+++ /dev/null\n@@ -1 +0,0 @@\n-line 0\n", "more than the patch deletes"),
         (creation("setup.py"), "already has setup.py"),
-        (creation("../escaped"), "leads outside"),
+        (creation("../escaped"), "leaves its folder"),
         (creation("link/escaped"), "through the link"),
         (creation("link"), "is a link"),
         (creation("x").encode("utf-16"), "UTF-16"),

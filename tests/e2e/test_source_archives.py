@@ -78,10 +78,10 @@ def test_a_local_archive(tmp_path, sources, data):
 @pytest.mark.parametrize(
     ("data", "reason"),
     [
-        (tar(("top/../../../outside/x", "")), "leads outside"),
-        (tar(("/absolute", "")), "leads outside"),
+        (tar(("top/../../../outside/x", "")), "leaves its folder"),
+        (tar(("/absolute", "")), "leaves its folder"),
         (tar(("l", tarfile.SYMTYPE, "../../outside"), ("l/x", "")), "through the link"),
-        (tar(("h", tarfile.LNKTYPE, "../../outside/kept")), "leads outside"),
+        (tar(("h", tarfile.LNKTYPE, "../../outside/kept")), "leaves its folder"),
         (tar(("pipe", tarfile.FIFOTYPE, "")), "device or a pipe"),
         (tar(("a", "x" * 600), ("b", "x" * 600)), "more than the limit"),
         (tar(("a", "x" * 600), ("b", tarfile.LNKTYPE, "a")), "more than the limit"),

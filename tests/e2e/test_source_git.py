@@ -1,5 +1,6 @@
 """`git` and `path` sources, against repositories that the real git made."""
 
+import hashlib
 import os
 import signal
 import subprocess
@@ -207,8 +208,9 @@ def test_an_edit_that_keeps_size_and_time_is_seen(tmp_path, sources):
 
     def is_remembered():
         sources.prepare({"path": file.parent})
-        return '"stamps": ""' not in next(sources.cache.glob("sources/paths/*")).read_text()
+        return hashlib.sha256(b"1").hexdigest().encode() in prints.read_bytes()
 
+    prints = sources.cache / "file-digests-1"
     wait_until(is_remembered)
     file.write_text("2")
     os.utime(file, ns=(stamp.st_atime_ns, stamp.st_mtime_ns))

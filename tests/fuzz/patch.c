@@ -6,7 +6,7 @@
 static void apply(const FileDiff *diff, const GString *content)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(GString) result = diff_apply(diff, "file", content, &error);
+    g_autoptr(GString) result = diff_apply(diff, "file", content, &(gint64){0}, &error);
 
     g_assert_true(!result != !error);
     g_assert_true(diff->old_name || diff->new_name);

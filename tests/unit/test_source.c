@@ -17,7 +17,8 @@ static char *patched(const char *patch, const char *before)
 
     diff_normalise(text);
     g_autoptr(GPtrArray) files = diff_parse(text, &error);
-    g_autoptr(GString) after = files ? diff_apply(files->pdata[0], "f", content, &error) : NULL;
+    g_autoptr(GString) after =
+        files ? diff_apply(files->pdata[0], "f", content, &(gint64){0}, &error) : NULL;
     return after ? g_strdup(after->str) : g_strconcat("!", error->message, NULL);
 }
 
