@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "doctor/fit.h"
 #include "wheel/audit.h"
-#include "wheel/findings.h"
+#include "wheel/printable.h"
 
 static void add_problem(json_t *problems, const char *kind, const char *cause, const char *cure)
 {

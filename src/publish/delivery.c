@@ -4,8 +4,8 @@
 #include "base/text.h"
 #include "publish/manifest.h"
 #include "publish/notes.h"
+#include "wheel/limits.h"
 
-#define ASSET_SIZE_LIMIT (2 * GIB)
 enum {
     MOST_ASSETS = 1000
 };
@@ -30,7 +30,7 @@ bool delivery_check_sizes(const char *folder, GError **error)
     g_auto(GStrv) paths = entry_paths(folder, error);
 
     for (char **path = paths; path && *path; path++) {
-        if (file_size(*path) >= ASSET_SIZE_LIMIT) {
+        if (file_size(*path) >= RELEASE_ASSET_LIMIT) {
             return fail(error, STATUS_FAILED,
                         "%s has %" G_GINT64_FORMAT " bytes, and GitHub takes only files under "
                         "2 GiB; nothing was uploaded. Spread its targets over several `arch` items",

@@ -107,14 +107,13 @@ static bool describe_origin(json_t *entry, const char *wheel, GError **error)
 
 static bool describe_metadata(json_t *entry, const char *wheel, GError **error)
 {
-    gsize size = 0;
-    g_autofree char *metadata = wheel_read_info(wheel, "METADATA", &size, error);
+    g_autofree char *metadata = wheel_read_info(wheel, "METADATA", error);
 
     if (!metadata) {
         return false;
     }
     g_autofree char *requires_python = metadata_field(metadata, "Requires-Python");
-    Digest digest = digest_of_bytes(metadata, size);
+    Digest digest = digest_of_bytes(metadata, strlen(metadata));
     set_text(entry, "requires_python", requires_python);
     set_text(entry, "metadata_sha256", digest.hex);
     return true;
@@ -219,10 +218,9 @@ bool entry_accept(json_t *entry, GError **error)
 
 bool entry_write_metadata(const char *wheel, const char *target, GError **error)
 {
-    gsize size = 0;
-    g_autofree char *metadata = wheel_read_info(wheel, "METADATA", &size, error);
+    g_autofree char *metadata = wheel_read_info(wheel, "METADATA", error);
 
-    return metadata && file_write(target, metadata, (gssize)size, error);
+    return metadata && file_write(target, metadata, -1, error);
 }
 
 bool entry_has(const json_t *entry, const char *key, const char *text)

@@ -1,8 +1,10 @@
 #include "wheel/audit.h"
 
 #include "base/files.h"
+#include "os/fs.h"
 #include "wheel/checks.h"
 #include "wheel/needs.h"
+#include "wheel/printable.h"
 
 static GPtrArray *read_torch(const char *package, GError **error)
 {
@@ -11,15 +13,17 @@ static GPtrArray *read_torch(const char *package, GError **error)
     g_auto(GStrv) names = folder_list(folder);
 
     for (char **name = names; *name; name++) {
-        if (!library_name_is_torch(*name)) {
+        g_autofree char *path = g_build_filename(folder, *name, NULL);
+        OsFileStamp stamp;
+        if (!library_name_is_torch(*name) || !os_file_stamp(path, &stamp)) {
             continue;
         }
-        g_autofree char *path = g_build_filename(folder, *name, NULL);
         g_autoptr(FILE) file = file_open(path, "rb", error);
         if (!file) {
             return NULL;
         }
-        Library *library = library_read(file, *name, READ_SYMBOLS);
+        Library *library = library_read(&(Bytes){.file = file, .size = stamp.size}, *name,
+                                        READ_SYMBOLS, &(Quota){.wheel_size = stamp.size});
         if (library) {
             g_ptr_array_add(libraries, library);
         }

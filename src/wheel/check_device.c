@@ -74,7 +74,7 @@ static void check_whole(const Evidence *evidence, const Targets *held, const Tar
 
 static char *describe_units(const Library *library, const Units *units)
 {
-    g_autofree char *kernel = units->kernel ? symbol_demangle(units->kernel) : NULL;
+    g_autofree char *kernel = units->kernel ? symbol_describe(units->kernel) : NULL;
     GString *text = g_string_new(NULL);
 
     g_string_printf(text, "%u translation unit%s of %s", units->count, units->count == 1 ? "" : "s",

@@ -1,12 +1,12 @@
 #include "wheel/checks.h"
 
 #include "base/job.h"
-#include "base/text.h"
+#include "base/path.h"
+#include "wheel/limits.h"
 #include "wheel/listing.h"
 #include "wheel/metadata.h"
 #include "wheel/requirement.h"
 
-#define RELEASE_ASSET_LIMIT (2 * GIB)
 /* A compressed set of tags expands to the cube of its length. */
 #define EXPANDED_WHEEL_FILE_LIMIT 512
 
@@ -108,24 +108,23 @@ static void check_wheel_file(const Evidence *evidence, Findings *findings)
     }
 }
 
-static void check_row(const Member *member, char **row, Findings *findings)
+static void check_row(const Member *member, const ListingRow *row, Findings *findings)
 {
     g_autofree char *hash = listing_hash(&member->sha256);
-    const char *listed = row[1] ? row[1] : "";
-    const char *size = row[1] && row[2] ? row[2] : "";
+    const char *listed = row->hash;
 
     if (g_str_has_prefix(listed, "sha384=") || g_str_has_prefix(listed, "sha512=")) {
         findings_add(findings, NOTE, "record",
-                     "only the size of %s was checked, as RECORD uses %.6s", row[0], listed);
+                     "only the size of %s was checked, as RECORD uses %.6s", row->member, listed);
     } else if (!g_str_has_prefix(listed, hash) ||
                !g_strv_contains(ARGV("", "="), listed + strlen(hash))) {
         findings_add(findings, FAULT, "record", "%s does not have the SHA-256 that RECORD lists",
-                     row[0]);
+                     row->member);
         return;
     }
-    if (*size && g_ascii_strtoull(size, NULL, 10) != member->entry.size) {
+    if (*row->size && g_ascii_strtoull(row->size, NULL, 10) != member->entry.size) {
         findings_add(findings, FAULT, "record", "%s does not have the size that RECORD lists",
-                     row[0]);
+                     row->member);
     }
 }
 
@@ -136,30 +135,45 @@ static bool is_listing_or_signature(const Evidence *evidence, const char *member
                            member + strlen(evidence->info_folder));
 }
 
-static void check_listing(const Evidence *evidence, Findings *findings)
+/* Takes each member that RECORD lists out of `unlisted`. */
+static void check_rows(const Evidence *evidence, GHashTable *unlisted, Findings *findings)
 {
-    g_autoptr(GPtrArray) rows = listing_parse(evidence->listing);
-    g_autoptr(GHashTable) by_name = g_hash_table_new(g_str_hash, g_str_equal);
-    const GArray *members = evidence->inventory->members;
+    const char *cursor = evidence->listing;
+    g_auto(ListingRow) row = {0};
 
-    for (guint i = 0; i < rows->len; i++) {
-        char **row = rows->pdata[i];
-        g_hash_table_insert(by_name, row[0], row);
-        if (zipfile_find(evidence->inventory->zip, row[0]) < 0) {
+    for (guint count = 0; listing_next(&cursor, &row); count++) {
+        const Member *member = g_hash_table_lookup(unlisted, row.member);
+        if (count == WHEEL_MEMBER_LIMIT) {
+            findings_add(findings, FAULT, "size", "RECORD has more than the limit of %d rows",
+                         WHEEL_MEMBER_LIMIT);
+            return;
+        }
+        if (member) {
+            check_row(member, &row, findings);
+            g_hash_table_remove(unlisted, row.member);
+        } else if (zipfile_find(evidence->inventory->zip, row.member) < 0) {
             findings_add(findings, FAULT, "record", "RECORD lists %s, which the wheel lacks",
-                         row[0]);
+                         row.member);
         }
     }
+}
+
+static void check_listing(const Evidence *evidence, Findings *findings)
+{
+    g_autoptr(GHashTable) unlisted = g_hash_table_new(g_str_hash, g_str_equal);
+    const GArray *members = evidence->inventory->members;
+
     for (guint i = 0; i < members->len; i++) {
-        const Member *member = &g_array_index(members, Member, i);
-        char **row = g_hash_table_lookup(by_name, member->entry.name);
-        if (is_listing_or_signature(evidence, member->entry.name)) {
-            continue;
+        Member *member = &g_array_index(members, Member, i);
+        if (!is_listing_or_signature(evidence, member->entry.name)) {
+            g_hash_table_insert(unlisted, (char *)member->entry.name, member);
         }
-        if (row) {
-            check_row(member, row, findings);
-        } else {
-            findings_add(findings, FAULT, "record", "RECORD does not list %s", member->entry.name);
+    }
+    check_rows(evidence, unlisted, findings);
+    for (guint i = 0; i < members->len; i++) {
+        const char *name = g_array_index(members, Member, i).entry.name;
+        if (g_hash_table_contains(unlisted, name)) {
+            findings_add(findings, FAULT, "record", "RECORD does not list %s", name);
         }
     }
 }
@@ -169,16 +183,20 @@ static void check_paths(const Evidence *evidence, Findings *findings)
     g_autoptr(GRegex) escaping =
         g_regex_new("^([/\\\\]|\\w:)|(^|[/\\\\])\\.\\.([/\\\\]|$)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) data = g_regex_new("^[^/]+-[^/]+\\.data/", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    bool windows = g_str_has_prefix(evidence->os, "windows-");
     int stem = (int)(strlen(evidence->info_folder) - strlen(".dist-info"));
     g_autofree char *data_folder = g_strdup_printf("%.*s.data/", stem, evidence->info_folder);
 
     for (guint i = 0; i < evidence->inventory->members->len; i++) {
         const char *path = g_array_index(evidence->inventory->members, Member, i).entry.name;
+        const char *fault = windows ? path_name_fault_on(true, path) : NULL;
         if (g_regex_match(escaping, path, 0, NULL)) {
             findings_add(findings, FAULT, "path", "%s leads out of the installation folder", path);
+        } else if (fault) {
+            findings_add(findings, FAULT, "path", "%s %s", path, fault);
         }
-        if (!g_hash_table_add(seen, (char *)path)) {
+        if (!g_hash_table_add(seen, windows ? g_ascii_strdown(path, -1) : g_strdup(path))) {
             findings_add(findings, FAULT, "path", "the wheel holds %s twice", path);
         }
         if (g_regex_match(data, path, 0, NULL) && !g_str_has_prefix(path, data_folder)) {

@@ -32,24 +32,24 @@ static bool is_extension(const Library *library)
 }
 
 /* A helper for another platform, beside sound libraries, harms nobody. */
-static void check_cpu(const Evidence *evidence, const Library *library, Findings *findings)
+static void check_cpu(const Evidence *evidence, const Library *library, bool any_fits,
+                      Findings *findings)
 {
     g_autofree char *os = library_os(library);
     bool known = g_regex_match_simple("^(any|(linux|windows)-(x86_64|aarch64|i686|ppc64le))$",
                                       evidence->os, 0, 0);
 
     if (known && !fits_tag(evidence, library)) {
-        findings_add(findings, is_extension(library) || !any_fits_tag(evidence) ? FAULT : NOTE,
-                     "platform", "it is tagged %s, but %s is for %s", evidence->name->platform,
-                     library->path, os);
+        findings_add(findings, is_extension(library) || !any_fits ? FAULT : NOTE, "platform",
+                     "it is tagged %s, but %s is for %s", evidence->name->platform, library->path,
+                     os);
     }
 }
 
 static void check_floors(const Evidence *evidence, const Library *library, const char *glibc,
                          const char *promise, Findings *findings)
 {
-    g_autofree char *excess =
-        manylinux_excess(evidence->rules, evidence->libraries, library, glibc);
+    g_autofree char *excess = manylinux_excess(evidence->rules, library, glibc);
 
     if (excess) {
         findings_add(findings, FAULT, "floor",
@@ -62,20 +62,14 @@ static void check_floors(const Evidence *evidence, const Library *library, const
 static void check_needed(const Evidence *evidence, const Library *library, bool promised,
                          Findings *findings)
 {
-    g_autoptr(GString) unmet = g_string_new(NULL);
+    g_autofree char *unmet = manylinux_unmet(evidence->rules, library);
 
-    for (guint i = 0; i < library->needed->len; i++) {
-        const char *needed = library->needed->pdata[i];
-        if (!manylinux_supplies(evidence->rules, evidence->libraries, needed)) {
-            g_string_append_printf(unmet, "%s%s", unmet->len > 0 ? ", " : "", needed);
-        }
-    }
-    if (unmet->len > 0) {
+    if (unmet) {
         bool essential = evidence->record || library_has_kernels(library);
         findings_add(
             findings, promised && essential ? FAULT : NOTE, "needed-library",
             "%s needs %s, which neither the wheel, torch, CUDA nor every manylinux system has",
-            library->path, unmet->str);
+            library->path, unmet);
     }
 }
 
@@ -99,16 +93,25 @@ static void check_elf(const Evidence *evidence, const Library *library, Findings
     }
 }
 
-/* Microsoft ships its debug runtime with Visual Studio alone. */
+/* Microsoft ships its debug runtime with Visual Studio alone, and MinGW's comes with no Windows. */
 static void check_pe(const Library *library, Findings *findings)
 {
-    for (guint i = 0; i < library->needed->len; i++) {
-        const char *needed = library->needed->pdata[i];
-        if (g_regex_match_simple("(?i)^(ucrtbase|(msvcp|vcruntime|vcomp)[\\d_]+)d\\.dll$", needed,
-                                 G_REGEX_RAW, 0)) {
-            findings_add(findings, is_extension(library) ? FAULT : NOTE, "needed-library",
-                         "%s needs %s, a debug runtime that users do not have", library->path,
-                         needed);
+    static const struct {
+        const char *pattern, *what;
+    } absent[] = {
+        {"(?i)^((ucrtbase|(msvcp|vcruntime|vcomp)[\\d_]+)d|python3\\d*t?_d)\\.dll$",
+         "a debug runtime that users do not have"},
+        {"(?i)^lib(gcc_s_\\w+|stdc\\+\\+|winpthread|gomp)-\\d\\.dll$",
+         "a MinGW runtime that users do not have; link it statically or put it into the wheel"},
+    };
+
+    for (guint i = 0; i < library->outside->len; i++) {
+        const char *needed = library->outside->pdata[i];
+        for (size_t j = 0; j < G_N_ELEMENTS(absent); j++) {
+            if (g_regex_match_simple(absent[j].pattern, needed, G_REGEX_RAW, 0)) {
+                findings_add(findings, is_extension(library) ? FAULT : NOTE, "needed-library",
+                             "%s needs %s, %s", library->path, needed, absent[j].what);
+            }
         }
     }
 }
@@ -116,6 +119,7 @@ static void check_pe(const Library *library, Findings *findings)
 void check_platform(const Evidence *evidence, Findings *findings)
 {
     const char *glibc = manylinux_floor(evidence->libraries, "GLIBC");
+    bool any_fits = any_fits_tag(evidence);
 
     for (guint i = 0; i < evidence->libraries->len; i++) {
         const Library *library = evidence->libraries->pdata[i];
@@ -124,7 +128,7 @@ void check_platform(const Evidence *evidence, Findings *findings)
                          library->damage);
             continue;
         }
-        check_cpu(evidence, library, findings);
+        check_cpu(evidence, library, any_fits, findings);
         if (library->format == LIBRARY_ELF) {
             check_elf(evidence, library, findings);
         } else {

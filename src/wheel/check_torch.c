@@ -18,7 +18,7 @@ static void check_abi(const Evidence *evidence, Findings *findings)
         const char *symbol = NULL;
         CxxAbi used = library_cxx_abi(library, &symbol);
         if (used != CXX_ABI_UNKNOWN && used != claimed) {
-            g_autofree char *name = symbol_demangle(symbol);
+            g_autofree char *name = symbol_describe(symbol);
             findings_add(
                 findings, FAULT, "cxx11-abi",
                 "it is meant for a torch with the %s ABI, but %s uses the %s ABI, as in %s",
@@ -40,14 +40,14 @@ static char *next_series(const char *series)
 {
     const char *dot = strchr(series, '.');
 
-    return g_strdup_printf("%.*s.%d", (int)(dot - series), series,
-                           (int)g_ascii_strtoll(dot + 1, NULL, 10) + 1);
+    return g_strdup_printf("%.*s.%" G_GINT64_FORMAT, (int)(dot - series), series,
+                           g_ascii_strtoll(dot + 1, NULL, 10) + 1);
 }
 
 static void check_requirement(const Evidence *evidence, Findings *findings)
 {
     const char *torch = evidence_torch(evidence);
-    g_autofree char *specifier = evidence_torch_specifier(evidence);
+    const char *specifier = evidence->torch_specifier;
     Severity lax = evidence->record ? FAULT : NOTE;
 
     if (!specifier && evidence_calls_torch(evidence)) {
@@ -96,7 +96,7 @@ static void check_imports(const Library *library, const GPtrArray *torch, GHashT
     for (guint i = 0; i < library->torch_imports->len; i++) {
         const char *symbol = library->torch_imports->pdata[i];
         if (!g_hash_table_contains(exports, symbol)) {
-            g_autofree char *name = symbol_demangle(symbol);
+            g_autofree char *name = symbol_describe(symbol);
             findings_add(findings, FAULT, "torch-symbol", "%s needs %s, which this torch lacks",
                          library->path, name);
         }

@@ -7,15 +7,13 @@
 #define BUILD_RECORD_FILE "wheelmatrix.json"
 #define BUILD_RECORD_FORMAT 1
 
-/* The member's bytes, with a terminator that *size (may be NULL) does not count. */
-char *wheel_read_member(const char *wheel, const char *member, gsize *size, GError **error);
-/* The same for a file in the dist-info folder, such as "METADATA". */
-char *wheel_read_info(const char *wheel, const char *file, gsize *size, GError **error);
+/* The text of a file in the dist-info folder, such as "METADATA". */
+char *wheel_read_info(const char *wheel, const char *file, GError **error);
 /* The build record. Leaves *record NULL, and still returns true, for a wheel without one. */
 bool wheel_read_record(const char *wheel, json_t **record, GError **error);
 
 /* The same from an open wheel. */
-char *contents_info(const ZipFile *zip, const char *file, gsize *size, GError **error);
+char *contents_info(const ZipFile *zip, const char *file, GError **error);
 bool contents_record(const ZipFile *zip, json_t **record, GError **error);
 /* The name of its dist-info folder. There must be exactly one. */
 char *contents_info_folder(const ZipFile *zip, GError **error);

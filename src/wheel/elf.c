@@ -1,143 +1,203 @@
 #include "wheel/elf.h"
 
+#include "wheel/elffile.h"
+#include "wheel/rpath.h"
 #include "wheel/symbol.h"
 
-void elf_prepare(void)
+enum {
+    TYPE_PROGRAM = 2,
+    TYPE_SHARED = 3,
+    MACHINE_386 = 3,
+    MACHINE_PPC64 = 21,
+    MACHINE_X86_64 = 62,
+    MACHINE_AARCH64 = 183,
+    MACHINE_CUDA = 190,
+    MACHINE_AMDGPU = 224,
+    VERSION_ENTRY_SIZE = 16,
+};
+
+static const char *cpu_name(const ElfFile *elf)
 {
-    static gsize once;
-
-    if (g_once_init_enter(&once)) {
-        elf_version(EV_CURRENT);
-        g_once_init_leave(&once, 1);
-    }
-}
-
-const char *elf_text(Elf *elf, const GElf_Shdr *section, size_t offset)
-{
-    const char *text = elf_strptr(elf, section->sh_link, offset);
-
-    return text ? text : "";
-}
-
-static const char *cpu_name(const GElf_Ehdr *header)
-{
-    switch (header->e_machine) {
-    case EM_X86_64:
+    switch (elf->machine) {
+    case MACHINE_X86_64:
         return "x86_64";
-    case EM_AARCH64:
+    case MACHINE_AARCH64:
         return "aarch64";
-    case EM_386:
+    case MACHINE_386:
         return "i686";
-    case EM_PPC64:
-        return header->e_ident[EI_DATA] == ELFDATA2LSB ? "ppc64le" : "ppc64";
+    case MACHINE_PPC64:
+        return elf->big_endian ? "ppc64" : "ppc64le";
     default:
         return "other";
     }
 }
 
-static void read_dynamic(Elf *elf, Elf_Data *data, const GElf_Shdr *section, Library *library)
+static bool add_folders(const char *search_path, Library *library, Quota *quota, GError **error)
 {
-    GElf_Dyn entry;
-
-    for (int i = 0; gelf_getdyn(data, i, &entry) && entry.d_tag != DT_NULL; i++) {
-        const char *text = elf_text(elf, section, entry.d_un.d_val);
-        if (entry.d_tag == DT_NEEDED) {
-            g_ptr_array_add(library->needed, g_strdup(text));
-        } else if (entry.d_tag == DT_SONAME && !library->soname) {
-            library->soname = g_strdup(text);
-        } else if (entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) {
-            g_auto(GStrv) folders = g_strsplit(text, ":", -1);
-            for (char **folder = folders; *folder; folder++) {
-                g_ptr_array_add(library->rpaths, g_strdup(*folder));
-            }
+    while (*search_path) {
+        size_t length = strcspn(search_path, ":");
+        g_autofree char *folder = g_strndup(search_path, length);
+        if (!library_add_need(library->rpaths, folder, quota, error)) {
+            return false;
         }
+        search_path += length + (search_path[length] == ':');
     }
+    return true;
 }
 
-static void read_symbols(Elf *elf, Elf_Data *data, const GElf_Shdr *section, Library *library)
+static bool read_dynamic_entry(const ElfTable *table, ElfDynamic entry, Library *library,
+                               GError **error)
 {
-    GElf_Sym symbol;
+    Quota *quota = table->elf->quota;
+    bool is_path = entry.tag == DYNAMIC_RPATH || entry.tag == DYNAMIC_RUNPATH;
 
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        const char *name = elf_text(elf, section, symbol.st_name);
-        bool defined = symbol.st_shndx != SHN_UNDEF;
-        if (!defined && GELF_ST_BIND(symbol.st_info) == STB_WEAK) {
-            continue;
-        }
-        if (symbol_is_torch(name)) {
-            g_ptr_array_add(defined ? library->torch_exports : library->torch_imports,
-                            g_strdup(name));
-        } else if (!defined && g_str_has_prefix(name + (*name == '_'), "Py")) {
-            g_ptr_array_add(library->python_imports, g_strdup(name));
-        }
-    }
-}
-
-/* The entries are chained by offsets, so a damaged chain is cut where the section is used up. */
-static void read_versions(Elf *elf, Elf_Data *data, const GElf_Shdr *section, Library *library)
-{
-    GElf_Verneed file = {.vn_next = 1};
-    size_t left = data ? data->d_size / sizeof(GElf_Vernaux) : 0;
-
-    for (guint at = 0; left > 0 && file.vn_next && gelf_getverneed(data, (int)at, &file);
-         at += file.vn_next) {
-        GElf_Vernaux version = {.vna_next = 1};
-        left--;
-        for (guint aux = at + file.vn_aux;
-             left > 0 && version.vna_next && gelf_getvernaux(data, (int)aux, &version);
-             aux += version.vna_next) {
-            VersionNeed *need = g_new(VersionNeed, 1);
-            *need = (VersionNeed){g_strdup(elf_text(elf, section, file.vn_file)),
-                                  g_strdup(elf_text(elf, section, version.vna_name))};
-            g_ptr_array_add(library->versions, need);
-            left--;
-        }
-    }
-}
-
-static bool read_device_code(FILE *file, const char *name, const GElf_Shdr *header,
-                             Library *library, GError **error)
-{
-    FatbinSection section = {file, header->sh_offset, header->sh_size,
-                             g_strcmp0(name, "__nv_relfatbin") == 0};
-
-    return (!section.relocatable && g_strcmp0(name, ".nv_fatbin") != 0) ||
-           device_code_read(library->device, &section, error);
-}
-
-bool elf_read(FILE *file, Library *library, GError **error)
-{
-    elf_prepare();
-    g_autoptr(Elf) elf = elf_begin(fileno(file), ELF_C_READ, NULL);
-    Elf_Scn *section = NULL;
-    GElf_Ehdr start;
-    GElf_Shdr header;
-    size_t names;
-
-    if (!gelf_getehdr(elf, &start)) {
-        return fail(error, STATUS_REJECTED, "its ELF header is damaged");
-    }
-    library->cpu = cpu_name(&start);
-    library->loadable = (start.e_type == ET_DYN || start.e_type == ET_EXEC) &&
-                        start.e_machine != EM_CUDA && start.e_machine != EM_AMDGPU;
-    if (!library->loadable || start.e_shoff == 0) {
+    if (!is_path && entry.tag != DYNAMIC_NEEDED &&
+        (entry.tag != DYNAMIC_SONAME || library->soname)) {
         return true;
     }
-    if (!elf_nextscn(elf, NULL) || elf_getshdrstrndx(elf, &names) != 0) {
-        return fail(error, STATUS_REJECTED, "it is cut short");
+    const char *text = elf_text(table->elf, table->strings, entry.value, error);
+    if (!text) {
+        return false;
     }
-    while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-        if (header.sh_type == SHT_DYNAMIC) {
-            read_dynamic(elf, elf_getdata(section, NULL), &header, library);
-        } else if (header.sh_type == SHT_DYNSYM) {
-            read_symbols(elf, elf_getdata(section, NULL), &header, library);
-        } else if (header.sh_type == SHT_GNU_verneed) {
-            read_versions(elf, elf_getdata(section, NULL), &header, library);
-        } else if (header.sh_type == SHT_PROGBITS &&
-                   !read_device_code(file, elf_strptr(elf, names, header.sh_name), &header, library,
-                                     error)) {
+    if (entry.tag == DYNAMIC_SONAME) {
+        library->soname = g_strdup(text);
+        return quota_keep(quota, strlen(text), error);
+    }
+    return is_path ? add_folders(text, library, quota, error)
+                   : library_add_need(library->needed, text, quota, error);
+}
+
+static bool read_dynamic(const ElfTable *table, Library *library, GError **error)
+{
+    ElfDynamic entry;
+
+    for (guint i = 0; elf_dynamic(table, i, &entry); i++) {
+        if (!read_dynamic_entry(table, entry, library, error)) {
+            return false;
+        }
+    }
+    return !rpath_find_absolute(library) || rpath_plan_edits(table, library->rpath_edits, error);
+}
+
+/* The list that keeps such a symbol, or NULL. */
+static GPtrArray *list_for(const Library *library, const ElfSymbol *symbol, const char *name)
+{
+    if (symbol->defined) {
+        return symbol_is_torch(name) ? library->torch_exports : NULL;
+    }
+    if (symbol->weak) {
+        return NULL;
+    }
+    if (symbol_is_torch(name)) {
+        return library->torch_imports;
+    }
+    return g_str_has_prefix(name + (*name == '_'), "Py") ? library->python_imports : NULL;
+}
+
+static bool read_symbols(const ElfTable *table, Library *library, GError **error)
+{
+    ElfSymbol symbol;
+
+    for (guint i = 0; elf_symbol(table, i, &symbol); i++) {
+        const char *name = elf_text(table->elf, table->strings, symbol.name, error);
+        GPtrArray *list = name ? list_for(library, &symbol, name) : NULL;
+        if (!name || (list && !quota_keep_name(table->elf->quota, name, list, error))) {
             return false;
         }
     }
     return true;
+}
+
+static guint64 field(const ElfTable *table, guint64 entry, guint offset)
+{
+    return elf_number(table->elf, table->data, entry + offset, 4);
+}
+
+/* The entry that a field of this one points to. After the last, that lies outside the table. */
+static guint64 follow(const ElfTable *table, guint64 entry, guint offset)
+{
+    guint64 step = field(table, entry, offset);
+
+    return step > 0 ? entry + step : G_MAXUINT32;
+}
+
+static bool has_entry(const ElfTable *table, guint64 entry)
+{
+    return entry + VERSION_ENTRY_SIZE <= g_bytes_get_size(table->data);
+}
+
+/* A chain of files, each with a chain of the versions needed of it. */
+static bool read_versions(const ElfTable *table, Library *library, GError **error)
+{
+    const ElfFile *elf = table->elf;
+
+    for (guint64 file = 0; has_entry(table, file); file = follow(table, file, 12)) {
+        for (guint64 at = follow(table, file, 8); has_entry(table, at);
+             at = follow(table, at, 12)) {
+            const char *name = elf_text(elf, table->strings, field(table, file, 4), error);
+            const char *version =
+                name ? elf_text(elf, table->strings, field(table, at, 8), error) : NULL;
+            if (!version || !library_add_version(library, name, version, elf->quota, error)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+static bool read_device_code(const ElfFile *elf, const ElfSection *from, GBytes *names,
+                             Library *library, GError **error)
+{
+    const char *name = elf_text(elf, names, from->name, error);
+    FatbinSection section = {elf->bytes, elf->quota, from->offset, from->size,
+                             g_strcmp0(name, "__nv_relfatbin") == 0};
+
+    return name && ((!section.relocatable && !g_str_equal(name, ".nv_fatbin")) ||
+                    device_code_read(library->device, &section, error));
+}
+
+static bool read_section(const ElfFile *elf, const ElfSection *section, GBytes *names,
+                         Library *library, GError **error)
+{
+    g_auto(ElfTable) table = {0};
+
+    switch (section->type) {
+    case SECTION_DYNAMIC:
+        return elf_table_load(&table, elf, section, error) && read_dynamic(&table, library, error);
+    case SECTION_DYNAMIC_SYMBOLS:
+        return elf_table_load(&table, elf, section, error) && read_symbols(&table, library, error);
+    case SECTION_VERSION_NEEDS:
+        return elf_table_load(&table, elf, section, error) && read_versions(&table, library, error);
+    case SECTION_BITS:
+        return read_device_code(elf, section, names, library, error);
+    default:
+        return true;
+    }
+}
+
+bool elf_read(const Bytes *bytes, Library *library, Quota *quota, GError **error)
+{
+    g_auto(ElfFile) elf = {0};
+
+    if (!elf_open(&elf, bytes, quota, error)) {
+        return false;
+    }
+    library->cpu = cpu_name(&elf);
+    library->loadable = (elf.type == TYPE_SHARED || elf.type == TYPE_PROGRAM) &&
+                        elf.machine != MACHINE_CUDA && elf.machine != MACHINE_AMDGPU;
+    if (!library->loadable) {
+        return true;
+    }
+    if (!elf_load_sections(&elf, error)) {
+        return false;
+    }
+    ElfSection section = elf_section(&elf, elf.names);
+    g_autoptr(GBytes) names = elf_contents(&elf, &section, error);
+    for (guint i = 1; names && i < elf.section_count; i++) {
+        section = elf_section(&elf, i);
+        if (!read_section(&elf, &section, names, library, error)) {
+            return false;
+        }
+    }
+    return names != NULL;
 }

@@ -1,7 +1,7 @@
 #include "wheel/evidence.h"
 
-#include "base/files.h"
 #include "wheel/contents.h"
+#include "wheel/limits.h"
 #include "wheel/metadata.h"
 #include "wheel/requirement.h"
 #include "wheel/symbol.h"
@@ -13,8 +13,37 @@ static bool read_if_present(const Evidence *evidence, const char *file, char **t
     if (zipfile_find(evidence->inventory->zip, member) < 0) {
         return true;
     }
-    *text = zipfile_read(evidence->inventory->zip, member, NULL, error);
+    *text = contents_info(evidence->inventory->zip, file, error);
     return *text != NULL;
+}
+
+static char *torch_specifier(const char *metadata)
+{
+    g_auto(GStrv) lines = metadata_fields(metadata, "Requires-Dist");
+    GString *specifier = NULL;
+
+    for (char **line = lines; *line; line++) {
+        g_autoptr(Requirement) torch = requirement_parse(*line, "torch");
+        if (!torch) {
+            continue;
+        }
+        specifier = specifier ? specifier : g_string_new(NULL);
+        /* A line with a marker may be meant for another machine. */
+        if (!*torch->marker && *torch->specifier && *torch->specifier != '@') {
+            g_string_append_printf(specifier, "%s%s", specifier->len ? "," : "", torch->specifier);
+        }
+    }
+    return specifier ? g_string_free(specifier, FALSE) : NULL;
+}
+
+static bool read_torch_specifier(Evidence *evidence, GError **error)
+{
+    evidence->torch_specifier = evidence->metadata ? torch_specifier(evidence->metadata) : NULL;
+    return !evidence->torch_specifier ||
+           strlen(evidence->torch_specifier) <= TORCH_SPECIFIER_LIMIT ||
+           zipfile_refuse(evidence->inventory->zip, error,
+                          "what it asks of torch is longer than the limit of %d characters",
+                          TORCH_SPECIFIER_LIMIT);
 }
 
 Evidence *evidence_gather(const char *wheel, GError **error)
@@ -28,12 +57,13 @@ Evidence *evidence_gather(const char *wheel, GError **error)
     }
     evidence->label = label_parse(evidence->name->label);
     evidence->os = wheel_name_os(evidence->name);
-    evidence->size = file_size(wheel);
+    evidence->size = zipfile_size(evidence->inventory->zip);
     evidence->libraries = evidence->inventory->libraries;
     evidence->rules = manylinux_load();
     evidence->info_folder = contents_info_folder(evidence->inventory->zip, error);
     if (!evidence->info_folder ||
         !read_if_present(evidence, "METADATA", &evidence->metadata, error) ||
+        !read_torch_specifier(evidence, error) ||
         !read_if_present(evidence, "WHEEL", &evidence->wheel_file, error) ||
         !read_if_present(evidence, "RECORD", &evidence->listing, error) ||
         !contents_record(evidence->inventory->zip, &evidence->record, error)) {
@@ -52,6 +82,7 @@ void evidence_free(Evidence *evidence)
     g_free(evidence->metadata);
     g_free(evidence->wheel_file);
     g_free(evidence->listing);
+    g_free(evidence->torch_specifier);
     json_decref(evidence->record);
     json_decref(evidence->rules);
     g_free(evidence);
@@ -80,26 +111,6 @@ CxxAbi evidence_claimed_abi(const Evidence *evidence)
         return evidence->label->cxx_abi;
     }
     return json_is_true(recorded) ? CXX_ABI_CXX11 : CXX_ABI_OLD;
-}
-
-char *evidence_torch_specifier(const Evidence *evidence)
-{
-    g_auto(GStrv) lines =
-        metadata_fields(evidence->metadata ? evidence->metadata : "", "Requires-Dist");
-    GString *specifier = NULL;
-
-    for (char **line = lines; *line; line++) {
-        g_autoptr(Requirement) torch = requirement_parse(*line, "torch");
-        if (!torch) {
-            continue;
-        }
-        specifier = specifier ? specifier : g_string_new(NULL);
-        /* A line with a marker may be meant for another machine. */
-        if (!*torch->marker && *torch->specifier && *torch->specifier != '@') {
-            g_string_append_printf(specifier, "%s%s", specifier->len ? "," : "", torch->specifier);
-        }
-    }
-    return specifier ? g_string_free(specifier, FALSE) : NULL;
 }
 
 bool evidence_calls_torch(const Evidence *evidence)

@@ -10,12 +10,13 @@ typedef struct {
     WheelName *name;
     Label *label;
     char *os;
-    gint64 size;
+    guint64 size;
     Inventory *inventory;
     const GPtrArray *libraries; /* the inventory's */
     char *info_folder;
     char *metadata, *wheel_file, *listing; /* NULL where the file is missing */
-    json_t *record;                        /* NULL for a wheel that another tool built */
+    char *torch_specifier; /* what METADATA asks of torch: "" for any version; NULL for no torch */
+    json_t *record;        /* NULL for a wheel that another tool built */
     Manylinux *rules;
 } Evidence;
 
@@ -28,8 +29,6 @@ const char *evidence_cuda(const Evidence *evidence);
 const char *evidence_torch(const Evidence *evidence);
 CxxAbi evidence_claimed_abi(const Evidence *evidence);
 
-/* What METADATA asks of torch: "" for any version, and NULL when it does not ask for torch. */
-char *evidence_torch_specifier(const Evidence *evidence);
 /* Whether a library calls into a torch that is not part of the wheel. */
 bool evidence_calls_torch(const Evidence *evidence);
 /* The ABI of the torch symbols that a library imports. *symbol gets one that shows it. */

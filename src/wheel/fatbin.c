@@ -1,8 +1,7 @@
 #include "wheel/fatbin.h"
 
-#include "base/text.h"
-#include "os/fs.h"
 #include "wheel/image.h"
+#include "wheel/limits.h"
 
 #include <lz4.h>
 #include <zstd.h>
@@ -19,9 +18,6 @@
  * set of targets is opened more readily, for a kernel to name in messages. */
 #define SURELY_CODE (MIB / 4)
 #define SAMPLE_LIMIT (8 * MIB)
-#define IMAGE_LIMIT GIB
-#define ENTRY_LIMIT 256
-#define TARGET_SET_LIMIT 256
 
 /* Little-endian, like every host that CUDA runs on. */
 typedef struct {
@@ -100,65 +96,84 @@ static guint64 image_size(const EntryHeader *header)
 }
 
 /* The cubin or PTX, with a terminator; NULL when it is damaged. */
-static char *read_image(FILE *file, const Entry *entry)
+static GBytes *unpack(GBytes *packed, const EntryHeader *header)
+{
+    gsize packed_size;
+    const char *data = g_bytes_get_data(packed, &packed_size);
+    size_t size = header->unpacked_size;
+    g_autofree char *image = g_malloc0(size + 1);
+    bool ok = header->flags & FLAG_ZSTD
+                  ? !ZSTD_isError(ZSTD_decompress(image, size, data, packed_size))
+                  : LZ4_decompress_safe(data, image, (int)packed_size, (int)size) >= 0;
+
+    return ok ? g_bytes_new_take(g_steal_pointer(&image), size) : NULL;
+}
+
+/* The cubin or PTX. */
+static GBytes *read_image(const FatbinSection *section, const Entry *entry, GError **error)
 {
     const EntryHeader *header = &entry->header;
     guint64 size = image_size(header);
     guint64 stored_size = is_packed(header) ? header->packed_size : size;
 
-    if (size > IMAGE_LIMIT || stored_size > MIN(header->size, IMAGE_LIMIT)) {
+    if (MAX(size, stored_size) > DEVICE_IMAGE_LIMIT) {
+        error_set(error, STATUS_REJECTED,
+                  "a cubin or PTX module in it is larger than the limit of %d MiB",
+                  (int)(DEVICE_IMAGE_LIMIT / MIB));
         return NULL;
     }
-    g_autofree char *stored = g_malloc0(stored_size + 1);
-    if (!os_read_at(file, stored, stored_size, (gint64)entry->payload)) {
+    if (!quota_read(section->quota, MAX(size, stored_size), error)) {
         return NULL;
     }
-    if (!is_packed(header)) {
-        return g_steal_pointer(&stored);
+    g_autoptr(GBytes) stored = stored_size <= header->size
+                                   ? bytes_slice(section->bytes, entry->payload, stored_size)
+                                   : NULL;
+    GBytes *image = stored && is_packed(header) ? unpack(stored, header) : g_steal_pointer(&stored);
+    if (!image) {
+        fail_damaged(error, entry->payload);
     }
-    g_autofree char *image = g_malloc0(size + 1);
-    bool unpacked = header->flags & FLAG_ZSTD
-                        ? !ZSTD_isError(ZSTD_decompress(image, size, stored, stored_size))
-                        : LZ4_decompress_safe(stored, image, (int)stored_size, (int)size) >= 0;
-    return unpacked ? g_steal_pointer(&image) : NULL;
+    return image;
 }
 
 /* Leaves in *kernel the first kernel that the entry holds, if it is still NULL. */
-static bool inspect_entry(DeviceCode *code, FILE *file, const Entry *entry, char **kernel,
-                          GError **error)
+static bool inspect_entry(DeviceCode *code, const FatbinSection *section, const Entry *entry,
+                          char **kernel, GError **error)
 {
-    g_autofree char *image = read_image(file, entry);
-    g_autoptr(GPtrArray) kernels = NULL;
-    int toolkit = 0;
+    g_autoptr(GBytes) data = read_image(section, entry, error);
+    ImageKernels found = {.all = code->kernels};
 
-    if (image) {
-        kernels = entry->header.kind == ENTRY_PTX
-                      ? ptx_kernels(image)
-                      : cubin_kernels(image, image_size(&entry->header), &toolkit);
+    if (!data) {
+        return false;
     }
-    if (!kernels) {
-        return fail_damaged(error, entry->payload);
+    const Bytes image = {.memory = g_bytes_get_data(data, NULL), .size = g_bytes_get_size(data)};
+    bool ok = entry->header.kind == ENTRY_PTX ? ptx_read(&image, &found, section->quota, NULL)
+                                              : cubin_read(&image, &found, section->quota, NULL);
+    if (found.first && !*kernel) {
+        *kernel = g_steal_pointer(&found.first);
+        code->toolkit = MAX(code->toolkit, found.toolkit);
     }
-    if (kernels->len > 0 && !*kernel) {
-        *kernel = g_strdup(kernels->pdata[0]);
-        code->toolkit = MAX(code->toolkit, toolkit);
-    }
-    for (guint i = 0; code->kernels && i < kernels->len; i++) {
-        g_hash_table_add(code->kernels, g_strdup(kernels->pdata[i]));
-    }
-    return true;
+    g_free(found.first);
+    return quota_holds(section->quota, error) && (ok || fail_damaged(error, entry->payload));
 }
 
-static bool read_entries(FILE *file, guint64 offset, guint64 end, GArray *entries, GError **error)
+static bool read_entries(const FatbinSection *section, guint64 offset, guint64 end, GArray *entries,
+                         GError **error)
 {
     while (offset < end) {
         Entry entry;
         const EntryHeader *header = &entry.header;
-        if (!os_read_at(file, &entry.header, sizeof entry.header, (gint64)offset) ||
+        if (!bytes_read(section->bytes, offset, &entry.header, sizeof entry.header) ||
             header->header_size < sizeof *header || header->header_size > end - offset ||
-            header->size > end - offset - header->header_size || header->sm > 999 ||
-            entries->len == ENTRY_LIMIT) {
+            header->size > end - offset - header->header_size || header->sm > 999) {
             return fail_damaged(error, offset);
+        }
+        if (entries->len == FATBIN_IMAGE_COUNT_LIMIT) {
+            return fail(error, STATUS_REJECTED,
+                        "a fatbin in it has more than the limit of %d images",
+                        FATBIN_IMAGE_COUNT_LIMIT);
+        }
+        if (!quota_read(section->quota, QUOTA_STEP, error)) {
+            return false;
         }
         entry.payload = offset + header->header_size;
         offset = entry.payload + header->size;
@@ -232,7 +247,7 @@ static bool add_container(DeviceCode *code, const FatbinSection *section, const 
         const Entry *entry = &g_array_index(entries, Entry, i);
         if (!code->kernels && image_size(&entry->header) > limit) {
             large = true;
-        } else if (!inspect_entry(code, section->file, entry, &kernel, error)) {
+        } else if (!inspect_entry(code, section, entry, &kernel, error)) {
             return false;
         }
     }
@@ -243,13 +258,13 @@ static bool add_container(DeviceCode *code, const FatbinSection *section, const 
 }
 
 /* Linkers may pad between containers with zeros. */
-static guint64 skip_padding(FILE *file, guint64 offset, guint64 end)
+static guint64 skip_padding(const Bytes *bytes, guint64 offset, guint64 end)
 {
     guint8 block[4096];
 
     while (offset < end) {
         size_t size = MIN(sizeof block, end - offset);
-        if (!os_read_at(file, block, size, (gint64)offset)) {
+        if (!bytes_read(bytes, offset, block, size)) {
             break;
         }
         for (size_t i = 0; i < size; i++, offset++) {
@@ -261,26 +276,40 @@ static guint64 skip_padding(FILE *file, guint64 offset, guint64 end)
     return offset;
 }
 
+/* Moves *offset past the container. */
+static bool read_container(DeviceCode *code, const FatbinSection *section, guint64 *offset,
+                           GError **error)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    guint64 room = section->offset + section->size - *offset;
+    ContainerHeader header;
+
+    if (!bytes_read(section->bytes, *offset, &header, sizeof header) ||
+        header.magic != CONTAINER_MAGIC || header.header_size < sizeof header ||
+        header.header_size > room || header.size > room - header.header_size) {
+        return fail_damaged(error, *offset);
+    }
+    guint64 start = *offset + header.header_size;
+    *offset = start + header.size;
+    return quota_read(section->quota, QUOTA_STEP, error) &&
+           read_entries(section, start, *offset, entries, error) &&
+           add_container(code, section, entries, error);
+}
+
 bool device_code_read(DeviceCode *code, const FatbinSection *section, GError **error)
 {
     guint64 end = section->offset + section->size;
-    guint64 offset = section->offset;
 
-    while (code->depth != READ_SYMBOLS &&
-           (offset = skip_padding(section->file, offset, end)) < end) {
-        g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
-        ContainerHeader header;
-        if (!os_read_at(section->file, &header, sizeof header, (gint64)offset) ||
-            header.magic != CONTAINER_MAGIC || header.header_size < sizeof header ||
-            header.header_size > end - offset || header.size > end - offset - header.header_size) {
-            return fail_damaged(error, offset);
-        }
-        offset += header.header_size;
-        if (!read_entries(section->file, offset, offset + header.size, entries, error) ||
-            !add_container(code, section, entries, error)) {
+    if (!bytes_hold(section->bytes, section->offset, section->size)) {
+        return fail(error, STATUS_REJECTED, "its device code is cut short");
+    }
+    for (guint64 offset = section->offset; code->depth != READ_SYMBOLS && offset < end;) {
+        guint64 padding = skip_padding(section->bytes, offset, end) - offset;
+        offset += padding;
+        if (!quota_read(section->quota, padding, error) ||
+            (offset < end && !read_container(code, section, &offset, error))) {
             return false;
         }
-        offset += header.size;
     }
     return true;
 }
@@ -292,8 +321,9 @@ Targets *device_code_loadable(const DeviceCode *code, const Units *units)
 
     for (guint i = 0; i < code->units->len; i++) {
         const Units *input = code->units->pdata[i];
-        g_autoptr(Targets) input_sass = targets_of_kind(input->targets, false);
-        if (input->kind == UNIT_RELOCATABLE && targets_equal(input_sass, sass)) {
+        g_autoptr(Targets) input_sass =
+            input->kind == UNIT_RELOCATABLE ? targets_of_kind(input->targets, false) : NULL;
+        if (input_sass && targets_equal(input_sass, sass)) {
             targets_add_all(loadable, input->targets);
         }
     }

@@ -1,9 +1,9 @@
 /* The containers in which nvcc keeps device code, one for each translation unit. */
 #pragma once
 
+#include "wheel/bytes.h"
+#include "wheel/quota.h"
 #include "wheel/targets.h"
-
-#include <stdio.h>
 
 /* PTX ISA 7.x came with CUDA 11, 8.x with CUDA 12 and 9.x with CUDA 13. */
 #define CUDA_MAJOR_OVER_ISA 4
@@ -39,9 +39,11 @@ typedef struct {
 
 DeviceCode *device_code_new(ReadDepth depth);
 void device_code_free(DeviceCode *code);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeviceCode, device_code_free)
 
 typedef struct {
-    FILE *file;
+    const Bytes *bytes;
+    Quota *quota;
     guint64 offset, size;
     bool relocatable;
 } FatbinSection;

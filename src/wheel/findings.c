@@ -1,18 +1,8 @@
 #include "wheel/findings.h"
 
+#include "wheel/printable.h"
+
 #define KIND_LIMIT 20
-
-json_t *printable(const char *text)
-{
-    g_autofree char *copy = g_strdup(text);
-
-    for (char *c = copy; c && *c; c++) {
-        if (g_ascii_iscntrl(*c)) {
-            *c = '?';
-        }
-    }
-    return json_from_text(copy);
-}
 
 void findings_add(Findings *findings, Severity severity, const char *kind, const char *format, ...)
 {

@@ -15,6 +15,3 @@ typedef struct {
 /* Of each kind and severity, the first 20 are kept and the rest counted. */
 void findings_add(Findings *findings, Severity severity, const char *kind, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
-
-/* Text out of a wheel as a JSON string that is safe to print on one line. */
-json_t *printable(const char *text);

@@ -1,74 +1,99 @@
 #include "wheel/image.h"
 
 #include "base/text.h"
-#include "wheel/elf.h"
+#include "wheel/elffile.h"
 
 /* In a symbol's st_other: the function is a kernel. */
 #define CUDA_ENTRY 0x10
+/* The note that names the toolkit is a few hundred bytes long. */
+#define NOTE_LIMIT 4096
 
-static void add_kernels(Elf *elf, Elf_Scn *section, const GElf_Shdr *header, GPtrArray *kernels)
+static bool wants_more(const ImageKernels *kernels)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym symbol;
+    return kernels->all || !kernels->first;
+}
 
-    for (int i = 0; gelf_getsym(data, i, &symbol); i++) {
-        if (GELF_ST_TYPE(symbol.st_info) == STT_FUNC && (symbol.st_other & CUDA_ENTRY) &&
-            symbol.st_shndx != SHN_UNDEF) {
-            g_ptr_array_add(kernels, g_strdup(elf_text(elf, header, symbol.st_name)));
+static bool add_kernel(ImageKernels *kernels, const char *symbol, Quota *quota, GError **error)
+{
+    bool is_new = kernels->all ? g_hash_table_add(kernels->all, g_strdup(symbol)) : true;
+
+    if (!kernels->first) {
+        kernels->first = g_strdup(symbol);
+    }
+    return !is_new || quota_keep(quota, strlen(symbol), error);
+}
+
+static bool read_symbols(const ElfFile *elf, const ElfSection *section, ImageKernels *kernels,
+                         GError **error)
+{
+    g_auto(ElfTable) table = {0};
+    ElfSymbol symbol;
+
+    if (!elf_table_load(&table, elf, section, error)) {
+        return false;
+    }
+    for (guint i = 0; wants_more(kernels) && elf_symbol(&table, i, &symbol); i++) {
+        if (symbol.function && symbol.defined && (symbol.other & CUDA_ENTRY)) {
+            const char *name = elf_text(elf, table.strings, symbol.name, error);
+            if (!name || !add_kernel(kernels, name, elf->quota, error)) {
+                return false;
+            }
         }
     }
+    return true;
 }
 
-static int noted_toolkit(Elf_Scn *section)
+static bool read_note(const ElfFile *elf, const ElfSection *section, int *toolkit, GError **error)
 {
-    Elf_Data *data = elf_rawdata(section, NULL);
+    char note[NOTE_LIMIT];
+    size_t size = MIN(section->size, sizeof note);
 
-    if (!data || !data->d_buf) {
-        return 0;
+    if (bytes_read(elf->bytes, section->offset, note, size)) {
+        g_autofree char *text = g_utf8_make_valid(note, (gssize)size);
+        g_autofree char *release = text_match("tools, release (\\d\\d\\.\\d)\\b", text);
+        int noted = release ? (int)(g_ascii_strtod(release, NULL) * 10 + 0.5) : 0;
+        *toolkit = MAX(*toolkit, noted);
     }
-    g_autofree char *text = g_utf8_make_valid(data->d_buf, (gssize)data->d_size);
-    g_autofree char *release = text_match("tools, release (\\d\\d\\.\\d)\\b", text);
-    return release ? (int)(g_ascii_strtod(release, NULL) * 10 + 0.5) : 0;
+    return quota_read(elf->quota, QUOTA_STEP, error);
 }
 
-GPtrArray *cubin_kernels(char *image, size_t size, int *toolkit)
+bool cubin_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error)
 {
-    elf_prepare();
-    g_autoptr(Elf) elf = elf_memory(image, size);
-    Elf_Scn *section = NULL;
-    GElf_Ehdr file;
-    GElf_Shdr header;
+    g_auto(ElfFile) elf = {0};
+    bool ok = elf_open(&elf, image, quota, error) && elf_load_sections(&elf, error);
 
-    if (!gelf_getehdr(elf, &file)) {
-        return NULL;
-    }
     /* The older cubin format keeps the toolkit's version here, and the newer one in a note. */
-    if (file.e_version >= 90 && file.e_version < 130) {
-        *toolkit = (int)file.e_version;
+    if (ok && elf.version >= 90 && elf.version < 130) {
+        kernels->toolkit = (int)elf.version;
     }
-    GPtrArray *kernels = g_ptr_array_new_with_free_func(g_free);
-    while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-        if (header.sh_type == SHT_SYMTAB) {
-            add_kernels(elf, section, &header, kernels);
-        } else if (header.sh_type == SHT_NOTE) {
-            int noted = noted_toolkit(section);
-            *toolkit = MAX(*toolkit, noted);
+    for (guint i = 1; ok && i < elf.section_count; i++) {
+        ElfSection section = elf_section(&elf, i);
+        if (section.type == SECTION_SYMBOLS) {
+            ok = read_symbols(&elf, &section, kernels, error);
+        } else if (section.type == SECTION_NOTE) {
+            ok = read_note(&elf, &section, &kernels->toolkit, error);
         }
     }
-    return kernels;
+    return ok;
 }
 
-GPtrArray *ptx_kernels(const char *text)
+bool ptx_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error)
 {
     g_autoptr(GRegex) regex =
-        g_regex_new("^[ \\t]*(?:\\.(?:visible|weak)\\s+)?\\.entry\\s+([\\w$]+)",
+        g_regex_new("(*LF)^[ \\t]*+(?:\\.(?:visible|weak)\\s++)?\\.entry\\s++([\\w$]+)",
                     G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    GPtrArray *kernels = g_ptr_array_new_with_free_func(g_free);
+    const char *text = image->size > 0 ? (const char *)image->memory : "";
+    bool ok = true;
 
-    for (g_regex_match(regex, text, 0, &match); g_match_info_matches(match);
-         g_match_info_next(match, NULL)) {
-        g_ptr_array_add(kernels, g_match_info_fetch(match, 1));
+    g_regex_match_full(regex, text, (gssize)strnlen(text, image->size), 0, 0, &match, NULL);
+    while (ok && g_match_info_matches(match)) {
+        g_autofree char *symbol = g_match_info_fetch(match, 1);
+        ok = add_kernel(kernels, symbol, quota, error);
+        if (!wants_more(kernels)) {
+            break;
+        }
+        g_match_info_next(match, NULL);
     }
-    return kernels;
+    return ok;
 }

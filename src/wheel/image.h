@@ -1,9 +1,15 @@
 /* One image of device code: a cubin or a PTX module. */
 #pragma once
 
-#include "base/error.h"
+#include "wheel/bytes.h"
+#include "wheel/quota.h"
 
-/* The kernels' symbols, or NULL when it is no cubin. *toolkit gets the CUDA version that wrote
- * it, as 128, where it says so. */
-GPtrArray *cubin_kernels(char *image, size_t size, int *toolkit);
-GPtrArray *ptx_kernels(const char *text);
+typedef struct {
+    GHashTable *all; /* receives every kernel's symbol; or NULL, where the first is enough */
+    char *first;     /* the caller's; stays NULL without a kernel */
+    int toolkit;     /* the CUDA version that wrote a cubin, as 128, where it says so */
+} ImageKernels;
+
+bool cubin_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error);
+/* The image is in memory. */
+bool ptx_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error);

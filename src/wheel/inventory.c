@@ -3,57 +3,77 @@
 #include "base/files.h"
 #include "os/fs.h"
 #include "os/machine.h"
+#include "wheel/limits.h"
 
 #define WORKER_LIMIT 4
-/* Small enough to stay in the CPU's cache from inflation to hashing to writing. */
-#define BLOCK_SIZE ((size_t)1 << 18)
 
 typedef struct {
-    const char *wheel;
+    const ZipFile *zip;
     ReadDepth depth;
     GPtrArray *queue; /* Member, the largest first */
     gint next;        /* atomic */
+    GMutex reading;   /* one library at a time has its tables in memory; also guards: */
+    Quota quota;
+    guint libraries;
 } Survey;
 
-/* Leaves a copy in *copy when the member may be a library. */
-static bool unpack(const ZipFile *zip, guint index, Digest *sha256, FILE **copy, GError **error)
-{
-    g_autoptr(ZipStream) stream = zip_stream_open(zip, index, error);
-    g_autoptr(Hasher) hasher = hasher_new();
-    g_autofree char *block = g_malloc(BLOCK_SIZE);
-    gint64 offset = 0;
-    gssize size = -1;
+typedef struct {
+    Hasher *hasher;
+    FILE *copy; /* of a member that may be a library */
+} Unpacking;
 
-    while (stream && (size = zip_stream_read(stream, block, BLOCK_SIZE, error)) > 0) {
-        if (offset == 0 && library_has_magic(block, size)) {
-            *copy = os_temporary_file(error);
-            if (!*copy) {
-                return false;
-            }
+static bool take_block(void *block, size_t size, guint64 offset, void *data, GError **error)
+{
+    Unpacking *unpacking = data;
+
+    hasher_add(unpacking->hasher, block, size);
+    if (offset == 0 && library_has_magic(block, size)) {
+        unpacking->copy = os_temporary_file(error);
+        if (!unpacking->copy) {
+            return false;
         }
-        if (*copy && !os_write_at(*copy, block, size, offset)) {
-            return fail_errno(error, "unpack a library into", g_get_tmp_dir());
-        }
-        hasher_add(hasher, block, size);
-        offset += size;
     }
-    *sha256 = hasher_finish(hasher);
-    return size == 0;
+    return !unpacking->copy || os_write_at(unpacking->copy, block, size, (gint64)offset) ||
+           fail_errno(error, "unpack a library into", g_get_tmp_dir());
 }
 
-/* Returns its GError, if any. */
+static bool read_library(Survey *survey, Member *member, FILE *copy, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&survey->reading);
+    const Bytes bytes = {.file = copy, .size = member->entry.size};
+    g_autoptr(GError) problem = NULL;
+
+    member->library = library_read(&bytes, member->entry.name, survey->depth, &survey->quota);
+    survey->libraries += member->library && member->library->loadable;
+    if (survey->libraries > WHEEL_LIBRARY_LIMIT) {
+        return zipfile_refuse(survey->zip, error, "holds more than the limit of %d libraries",
+                              WHEEL_LIBRARY_LIMIT);
+    }
+    return quota_holds(&survey->quota, &problem) ||
+           zipfile_refuse(survey->zip, error, "%s", problem->message);
+}
+
+static bool survey_member(Survey *survey, Member *member, GError **error)
+{
+    g_autoptr(Hasher) hasher = hasher_new();
+    Unpacking unpacking = {.hasher = hasher};
+    bool ok = zipfile_unpack(survey->zip, member->index, take_block, &unpacking, error);
+    g_autoptr(FILE) copy = unpacking.copy;
+
+    member->sha256 = hasher_finish(hasher);
+    return ok && (!copy || read_library(survey, member, copy, error));
+}
+
+/* Returns its GError, if any, and then leaves nothing for the others. */
 static void *work(void *data)
 {
     Survey *survey = data;
     GError *error = NULL;
-    g_autoptr(ZipFile) zip = zipfile_open(survey->wheel, &error);
     guint next;
 
-    while (!error && (next = g_atomic_int_add(&survey->next, 1)) < survey->queue->len) {
-        Member *member = survey->queue->pdata[next];
-        g_autoptr(FILE) copy = NULL;
-        if (unpack(zip, member->index, &member->sha256, &copy, &error) && copy) {
-            member->library = library_read(copy, member->entry.name, survey->depth);
+    while ((next = g_atomic_int_add(&survey->next, 1)) < survey->queue->len) {
+        if (!survey_member(survey, survey->queue->pdata[next], &error)) {
+            g_atomic_int_set(&survey->next, (gint)survey->queue->len);
         }
     }
     return error;
@@ -70,7 +90,10 @@ static int larger_first(const void *a, const void *b)
 static bool survey_members(const Inventory *inventory, ReadDepth depth, GError **error)
 {
     g_autoptr(GPtrArray) queue = g_ptr_array_new();
-    Survey survey = {zipfile_path(inventory->zip), depth, queue, 0};
+    Survey survey = {.zip = inventory->zip,
+                     .depth = depth,
+                     .queue = queue,
+                     .quota = {.wheel_size = zipfile_size(inventory->zip)}};
     GThread *workers[WORKER_LIMIT];
     int cores = os_available_cores("/");
     int count = CLAMP(cores, 1, WORKER_LIMIT);
@@ -80,6 +103,7 @@ static bool survey_members(const Inventory *inventory, ReadDepth depth, GError *
         g_ptr_array_add(queue, &g_array_index(inventory->members, Member, i));
     }
     g_ptr_array_sort(queue, larger_first);
+    g_mutex_init(&survey.reading);
     for (int i = 0; i < count; i++) {
         workers[i] = g_thread_new("inventory", work, &survey);
     }
@@ -90,6 +114,7 @@ static bool survey_members(const Inventory *inventory, ReadDepth depth, GError *
             ok = false;
         }
     }
+    g_mutex_clear(&survey.reading);
     return ok;
 }
 
@@ -123,6 +148,7 @@ Inventory *inventory_take(const char *wheel, ReadDepth depth, GError **error)
             g_ptr_array_add(inventory->libraries, library);
         }
     }
+    libraries_resolve(inventory->libraries);
     return g_steal_pointer(&inventory);
 }
 
@@ -132,15 +158,6 @@ void inventory_free(Inventory *inventory)
     g_array_unref(inventory->members);
     zipfile_free(inventory->zip);
     g_free(inventory);
-}
-
-FILE *inventory_extract(const Inventory *inventory, const Member *member, GError **error)
-{
-    g_autoptr(FILE) copy = NULL;
-    Digest sha256;
-
-    return unpack(inventory->zip, member->index, &sha256, &copy, error) ? g_steal_pointer(&copy)
-                                                                        : NULL;
 }
 
 Targets *inventory_targets(const Inventory *inventory)

@@ -23,7 +23,5 @@ Inventory *inventory_take(const char *wheel, ReadDepth depth, GError **error);
 void inventory_free(Inventory *inventory);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Inventory, inventory_free)
 
-/* A member that is a library, in a temporary file. */
-FILE *inventory_extract(const Inventory *inventory, const Member *member, GError **error);
 /* All the device code that the driver can load from it. */
 Targets *inventory_targets(const Inventory *inventory);

@@ -28,9 +28,8 @@ void listing_add(GString *listing, const char *member, const Digest *sha256, gui
     }
 }
 
-static char *read_field(const char **cursor)
+static void read_field(const char **cursor, GString *field)
 {
-    GString *field = g_string_new(NULL);
     bool quoted = **cursor == '"';
     const char *c = *cursor + quoted;
 
@@ -43,23 +42,31 @@ static char *read_field(const char **cursor)
         }
     }
     *cursor = c;
-    return g_string_free(field, FALSE);
 }
 
-GPtrArray *listing_parse(const char *text)
+void listing_row_clear(ListingRow *row)
 {
-    GPtrArray *rows = g_ptr_array_new_with_free_func((GDestroyNotify)g_strfreev);
+    g_clear_pointer(&row->member, g_free);
+    g_clear_pointer(&row->hash, g_free);
+    g_clear_pointer(&row->size, g_free);
+}
 
-    for (text += strspn(text, "\r\n"); *text; text += strspn(text, "\r\n")) {
-        g_autoptr(GStrvBuilder) row = g_strv_builder_new();
-        bool more = true;
-        while (more) {
-            g_autofree char *field = read_field(&text);
-            g_strv_builder_add(row, field);
-            more = *text == ',';
-            text += more;
-        }
-        g_ptr_array_add(rows, g_strv_builder_end(row));
+bool listing_next(const char **cursor, ListingRow *row)
+{
+    char **fields[] = {&row->member, &row->hash, &row->size};
+    g_autoptr(GString) field = g_string_new(NULL);
+
+    listing_row_clear(row);
+    *cursor += strspn(*cursor, "\r\n");
+    if (!**cursor) {
+        return false;
     }
-    return rows;
+    for (size_t i = 0; i < G_N_ELEMENTS(fields) || **cursor == ','; i++) {
+        *cursor += i > 0 && **cursor == ',';
+        read_field(cursor, g_string_truncate(field, 0));
+        if (i < G_N_ELEMENTS(fields)) {
+            *fields[i] = g_strdup(field->str);
+        }
+    }
+    return true;
 }

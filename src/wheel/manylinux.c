@@ -10,8 +10,7 @@ Manylinux *manylinux_load(void)
     return json_loads(asset_text("wheel/manylinux.json"), 0, NULL);
 }
 
-static const char *library_floor(const GPtrArray *libraries, const Library *library,
-                                 const char *family)
+static const char *library_floor(const Library *library, const char *family)
 {
     size_t length = strlen(family);
     const char *newest = NULL;
@@ -23,8 +22,7 @@ static const char *library_floor(const GPtrArray *libraries, const Library *libr
         }
         const char *number = need->version + length + 1;
         if (*number && !number[strspn(number, "0123456789.")] &&
-            (!newest || version_compare(number, newest) > 0) &&
-            !libraries_provide(libraries, need->file)) {
+            (!newest || version_compare(number, newest) > 0)) {
             newest = number;
         }
     }
@@ -36,7 +34,7 @@ const char *manylinux_floor(const GPtrArray *libraries, const char *family)
     const char *newest = NULL;
 
     for (guint i = 0; i < libraries->len; i++) {
-        const char *floor = library_floor(libraries, libraries->pdata[i], family);
+        const char *floor = library_floor(libraries->pdata[i], family);
         if (floor && (!newest || version_compare(floor, newest) > 0)) {
             newest = floor;
         }
@@ -57,25 +55,24 @@ static bool is_listed(const Manylinux *rules, const char *list, const char *name
     return false;
 }
 
-static bool any_needs_torch(const GPtrArray *libraries)
-{
-    for (guint i = 0; i < libraries->len; i++) {
-        const GPtrArray *needed = ((const Library *)libraries->pdata[i])->needed;
-        for (guint j = 0; j < needed->len; j++) {
-            if (library_name_is_torch(needed->pdata[j])) {
-                return true;
-            }
-        }
-    }
-    return false;
-}
-
-bool manylinux_supplies(const Manylinux *rules, const GPtrArray *libraries, const char *needed)
+static bool is_supplied(const Manylinux *rules, const Library *library, const char *needed)
 {
     return is_listed(rules, "system_libraries", needed) ||
-           is_listed(rules, "cuda_libraries", needed) || libraries_provide(libraries, needed) ||
-           library_name_is_torch(needed) ||
-           (is_listed(rules, "loaded_by_torch", needed) && any_needs_torch(libraries));
+           is_listed(rules, "cuda_libraries", needed) || library_name_is_torch(needed) ||
+           (library->beside_torch && is_listed(rules, "loaded_by_torch", needed));
+}
+
+char *manylinux_unmet(const Manylinux *rules, const Library *library)
+{
+    g_autoptr(GString) unmet = g_string_new(NULL);
+
+    for (guint i = 0; i < library->outside->len; i++) {
+        const char *needed = library->outside->pdata[i];
+        if (!is_supplied(rules, library, needed)) {
+            g_string_append_printf(unmet, ", %s", needed);
+        }
+    }
+    return unmet->len > 0 ? g_strdup(unmet->str + strlen(", ")) : NULL;
 }
 
 /* The newest policy that every system with this glibc meets, or NULL. */
@@ -104,14 +101,13 @@ static void add_if_later(GString *excess, const Manylinux *rules, const char *na
     }
 }
 
-char *manylinux_excess(const Manylinux *rules, const GPtrArray *libraries, const Library *library,
-                       const char *glibc)
+char *manylinux_excess(const Manylinux *rules, const Library *library, const char *glibc)
 {
     const json_t *policy = find_policy(rules, library->cpu, glibc);
     g_autoptr(GString) excess = g_string_new(NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(families); i++) {
-        const char *floor = library_floor(libraries, library, families[i]);
+        const char *floor = library_floor(library, families[i]);
         const char *ceiling = json_text(policy, families[i]);
         if (g_str_equal(families[i], "GLIBC") &&
             (!ceiling || version_compare(glibc, ceiling) > 0)) {
@@ -134,7 +130,7 @@ char *manylinux_excess(const Manylinux *rules, const GPtrArray *libraries, const
 static bool all_meet(const Manylinux *rules, const GPtrArray *libraries, const char *glibc)
 {
     for (guint i = 0; i < libraries->len; i++) {
-        g_autofree char *excess = manylinux_excess(rules, libraries, libraries->pdata[i], glibc);
+        g_autofree char *excess = manylinux_excess(rules, libraries->pdata[i], glibc);
         if (excess) {
             return false;
         }
@@ -173,11 +169,9 @@ char *manylinux_earned(const Manylinux *rules, const GPtrArray *libraries)
     }
     const Library *first = libraries->pdata[0];
     for (guint i = 0; i < libraries->len; i++) {
-        const GPtrArray *needed = ((const Library *)libraries->pdata[i])->needed;
-        for (guint j = 0; j < needed->len; j++) {
-            if (!manylinux_supplies(rules, libraries, needed->pdata[j])) {
-                return NULL;
-            }
+        g_autofree char *unmet = manylinux_unmet(rules, libraries->pdata[i]);
+        if (unmet) {
+            return NULL;
         }
     }
     return g_strdup_printf("manylinux_%s_%s", g_strdelimit(glibc, ".", '_'), first->cpu);

@@ -8,16 +8,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manylinux, json_decref)
 
 Manylinux *manylinux_load(void);
 
-/* The functions below take all of a wheel's libraries, since those may provide for each other. */
+/* The libraries below have been through libraries_resolve. */
 
 /* The newest version that they need of a family such as "GLIBCXX", or NULL. */
 const char *manylinux_floor(const GPtrArray *libraries, const char *family);
-/* Whether a needed library is part of the wheel, of every system, of torch or of CUDA. */
-bool manylinux_supplies(const Manylinux *rules, const GPtrArray *libraries, const char *needed);
-/* What one of them needs beyond the policy for a glibc, as in "GLIBC_2.34, GLIBCXX_3.4.30";
- * or NULL. */
-char *manylinux_excess(const Manylinux *rules, const GPtrArray *libraries, const Library *library,
-                       const char *glibc);
+/* The libraries that it needs and neither the wheel, every system, torch nor CUDA has; or NULL. */
+char *manylinux_unmet(const Manylinux *rules, const Library *library);
+/* What it needs beyond the policy for a glibc, as in "GLIBC_2.34, GLIBCXX_3.4.30"; or NULL. */
+char *manylinux_excess(const Manylinux *rules, const Library *library, const char *glibc);
 /* The glibc of the oldest policy whose symbol versions suffice, or NULL. */
 char *manylinux_oldest(const Manylinux *rules, const GPtrArray *libraries);
 /* The platform tag that they earn, or NULL where they earn no manylinux tag. */

@@ -2,7 +2,7 @@
 
 static bool ends_headers(const char *line)
 {
-    return *line == '\0' || *line == '\n' || g_str_has_prefix(line, "\r\n");
+    return *line == '\0' || *line == '\n' || strncmp(line, "\r\n", 2) == 0;
 }
 
 /* Past the header that starts here, with its continuation lines. */
@@ -20,6 +20,16 @@ static bool header_is(const char *header, const char *field)
     size_t length = strlen(field);
 
     return g_ascii_strncasecmp(header, field, length) == 0 && header[length] == ':';
+}
+
+gint64 metadata_headers_size(const char *text)
+{
+    const char *end = text;
+
+    while (!ends_headers(end)) {
+        end = header_end(end);
+    }
+    return end - text;
 }
 
 GStrv metadata_fields(const char *text, const char *field)

@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+/* How many bytes come before the description. */
+gint64 metadata_headers_size(const char *text);
 /* The first value of a field, or NULL. Names ignore letter case. */
 char *metadata_field(const char *text, const char *field);
 /* Every value of a field. */

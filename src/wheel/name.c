@@ -1,6 +1,11 @@
 #include "wheel/name.h"
 
-#include "base/text.h"
+#include "wheel/limits.h"
+#include "wheel/printable.h"
+
+static const struct {
+    const char *platform, *cpu;
+} windows_platforms[] = {{"win_amd64", "x86_64"}, {"win_arm64", "aarch64"}, {"win32", "i686"}};
 
 static char *fetch_optional(const GMatchInfo *match, int group)
 {
@@ -19,13 +24,20 @@ WheelName *wheel_name_parse(const char *path, GError **error)
     g_autofree char *file = g_path_get_basename(path);
     g_autoptr(GMatchInfo) match = NULL;
 
+    if (strlen(file) > WHEEL_NAME_LIMIT) {
+        g_autofree char *shown = printable_text(file);
+        error_set(error, STATUS_USAGE, "%s: the name is longer than the limit of %d characters",
+                  shown, WHEEL_NAME_LIMIT);
+        return NULL;
+    }
     if (!g_regex_match(regex, file, 0, &match)) {
+        g_autofree char *shown = printable_text(path);
         const char *hint = strstr(file, "%2B") || strstr(file, "%2b")
                                ? "rename it with + in place of %2B"
                            : strchr(file, ' ') && g_str_has_suffix(file, ".whl")
                                ? "installers refuse a space, so give it its original name back"
                                : "expected NAME-VERSION-PYTHON-ABI-PLATFORM.whl";
-        error_set(error, STATUS_USAGE, "%s: not a wheel's file name; %s", path, hint);
+        error_set(error, STATUS_USAGE, "%s: not a wheel's file name; %s", shown, hint);
         return NULL;
     }
     WheelName *name = g_new(WheelName, 1);
@@ -141,10 +153,22 @@ char *wheel_name_os(const WheelName *name)
     if (linux_cpu) {
         return g_strconcat("linux-", linux_cpu, NULL);
     }
-    return g_strdup(g_str_equal(name->platform, "win_amd64")   ? "windows-x86_64"
-                    : g_str_equal(name->platform, "win_arm64") ? "windows-aarch64"
-                    : g_str_equal(name->platform, "win32")     ? "windows-i686"
-                                                               : name->platform);
+    for (size_t i = 0; i < G_N_ELEMENTS(windows_platforms); i++) {
+        if (g_str_equal(name->platform, windows_platforms[i].platform)) {
+            return g_strconcat("windows-", windows_platforms[i].cpu, NULL);
+        }
+    }
+    return g_strdup(name->platform);
+}
+
+const char *wheel_platform_of_windows(const char *cpu)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(windows_platforms); i++) {
+        if (g_str_equal(cpu, windows_platforms[i].cpu)) {
+            return windows_platforms[i].platform;
+        }
+    }
+    return NULL;
 }
 
 static char *platform_glibc(const char *platform)

@@ -28,6 +28,8 @@ bool wheel_name_spans_pythons(const WheelName *name);
 char *wheel_name_describe_python(const WheelName *name);
 /* As a matrix names it, such as "linux-x86_64"; "any"; or the tag itself for other platforms. */
 char *wheel_name_os(const WheelName *name);
+/* The platform tag for Windows on a CPU, such as "win_amd64" for "x86_64"; or NULL. */
+const char *wheel_platform_of_windows(const char *cpu);
 /* The oldest glibc that a manylinux tag promises, such as "2.28", or NULL. */
 char *wheel_name_glibc(const WheelName *name);
 

@@ -1,7 +1,7 @@
 #include "wheel/needs.h"
 
 #include "base/text.h"
-#include "wheel/findings.h"
+#include "wheel/printable.h"
 
 static const char *newer(const char *a, const char *b)
 {
@@ -105,7 +105,9 @@ static bool uses_stable_abi_alone(const Evidence *evidence)
 
 static json_t *needed_abi(const Evidence *evidence)
 {
-    for (guint i = 0; evidence_calls_torch(evidence) && i < evidence->libraries->len; i++) {
+    bool calls_torch = evidence_calls_torch(evidence);
+
+    for (guint i = 0; calls_torch && i < evidence->libraries->len; i++) {
         const char *symbol;
         CxxAbi abi = library_cxx_abi(evidence->libraries->pdata[i], &symbol);
         if (abi != CXX_ABI_UNKNOWN) {
@@ -117,7 +119,7 @@ static json_t *needed_abi(const Evidence *evidence)
 
 static void add_torch(json_t *needs, const Evidence *evidence)
 {
-    g_autofree char *specifier = evidence_torch_specifier(evidence);
+    const char *specifier = evidence->torch_specifier;
     g_autofree char *pinned = specifier ? text_match("^==+ *(\\d+\\.\\d+)", specifier) : NULL;
     const char *torch = evidence_torch(evidence) ? evidence_torch(evidence) : pinned;
     g_autofree char *series = torch ? version_series(torch) : NULL;

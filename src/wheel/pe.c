@@ -1,13 +1,11 @@
 #include "wheel/pe.h"
 
-#include "os/fs.h"
-
 #define FILE_IS_DLL 0x2000
 #define MAGIC_64_BIT 0x20B
 #define SECTION_LIMIT 96
-#define IMPORTED_LIBRARY_LIMIT 1024
-#define SYMBOL_LIMIT 131072
 #define NAME_LIMIT 4096
+/* A system call takes about as long as reading this much. */
+#define READ_COST 1024
 
 enum {
     DIRECTORY_EXPORTS,
@@ -36,29 +34,32 @@ typedef struct {
 } ExportTable;
 
 typedef struct {
-    FILE *file;
+    const Bytes *bytes;
+    Quota *quota;
     FileHeader header;
-    gint64 optional; /* the offset of the optional header */
+    guint64 optional; /* the offset of the optional header */
     bool wide;
     Section sections[SECTION_LIMIT];
-    guint symbols_left;
 } Image;
 
 static bool read_header(Image *image)
 {
+    char magic[2];
     guint32 offset;
 
-    if (!os_read_at(image->file, &offset, sizeof offset, 0x3C) ||
-        !os_read_at(image->file, &image->header, sizeof image->header, offset)) {
+    if (!bytes_read(image->bytes, 0, magic, sizeof magic) ||
+        memcmp(magic, "MZ", sizeof magic) != 0 ||
+        !bytes_read(image->bytes, 0x3C, &offset, sizeof offset) ||
+        !bytes_read(image->bytes, offset, &image->header, sizeof image->header)) {
         return false;
     }
-    image->optional = offset + (gint64)sizeof image->header;
+    image->optional = offset + (guint64)sizeof image->header;
     return memcmp(image->header.signature, "PE\0", sizeof image->header.signature) == 0;
 }
 
-bool pe_recognize(FILE *file)
+bool pe_recognize(const Bytes *bytes)
 {
-    return read_header(&(Image){.file = file});
+    return read_header(&(Image){.bytes = bytes});
 }
 
 /* Reads up to `size` bytes from an address of the loaded image, and returns how many. */
@@ -69,40 +70,42 @@ static size_t read_mapped(const Image *image, guint64 address, void *data, size_
         guint64 within = address - section->address;
         if (within < section->stored_size) {
             size = MIN(size, section->stored_size - within);
-            return os_read_at(image->file, data, size, (gint64)(section->offset + within)) ? size
-                                                                                           : 0;
+            bool read = quota_read(image->quota, MAX(size, READ_COST), NULL) &&
+                        bytes_read(image->bytes, section->offset + within, data, size);
+            return read ? size : 0;
         }
     }
     return 0;
 }
 
-static bool add_name(Image *image, guint64 address, GPtrArray *names)
+static bool read_name(const Image *image, guint64 address, char name[NAME_LIMIT])
+{
+    size_t size = read_mapped(image, address, name, NAME_LIMIT - 1);
+
+    name[size] = '\0';
+    return size > 0;
+}
+
+static bool add_symbol(const Image *image, guint64 address, GPtrArray *symbols)
 {
     char name[NAME_LIMIT];
-    size_t size = read_mapped(image, address, name, sizeof name);
 
-    if (size == 0 || image->symbols_left == 0) {
-        return false;
-    }
-    image->symbols_left--;
-    name[size - 1] = '\0';
-    g_ptr_array_add(names, g_strdup(name));
-    return true;
+    return read_name(image, address, name) && quota_keep_name(image->quota, name, symbols, NULL);
 }
 
 /* The address of a table, or 0 when the image has none. */
-static guint32 directory_address(const Image *image, int directory)
+static guint32 directory_address(const Image *image, guint directory)
 {
     guint32 address = 0;
-    gint64 within = (image->wide ? 112 : 96) + 8 * directory;
+    guint within = (image->wide ? 112 : 96) + 8 * directory;
 
     if (within < image->header.optional_size) {
-        os_read_at(image->file, &address, sizeof address, image->optional + within);
+        bytes_read(image->bytes, image->optional + within, &address, sizeof address);
     }
     return address;
 }
 
-static bool read_imported_symbols(Image *image, const ImportTable *table, GPtrArray *names)
+static bool read_imported_symbols(const Image *image, const ImportTable *table, GPtrArray *symbols)
 {
     size_t width = image->wide ? 8 : 4;
     guint64 lookup = 0;
@@ -114,17 +117,27 @@ static bool read_imported_symbols(Image *image, const ImportTable *table, GPtrAr
             return true;
         }
         /* A two-byte hint comes before the name. */
-        if (!by_number && !add_name(image, lookup + 2, names)) {
+        if (!by_number && !add_symbol(image, lookup + 2, symbols)) {
             return false;
         }
     }
     return false;
 }
 
-static bool read_imports(Image *image, Library *library)
+/* The list that keeps what is imported from a DLL, or NULL. */
+static GPtrArray *list_for(const Library *library, const char *dll)
+{
+    if (g_ascii_strncasecmp(dll, "python3", strlen("python3")) == 0) {
+        return library->python_imports;
+    }
+    return library_name_is_torch(dll) ? library->torch_imports : NULL;
+}
+
+static bool read_imports(const Image *image, Library *library)
 {
     guint64 at = directory_address(image, DIRECTORY_IMPORTS);
     ImportTable table;
+    char dll[NAME_LIMIT];
 
     for (; at != 0; at += sizeof table) {
         if (read_mapped(image, at, &table, sizeof table) != sizeof table) {
@@ -133,26 +146,24 @@ static bool read_imports(Image *image, Library *library)
         if (table.name == 0) {
             break;
         }
-        if (library->needed->len == IMPORTED_LIBRARY_LIMIT ||
-            !add_name(image, table.name, library->needed)) {
+        if (!read_name(image, table.name, dll) ||
+            !library_add_need(library->needed, dll, image->quota, NULL)) {
             return false;
         }
-        const char *name = library->needed->pdata[library->needed->len - 1];
-        if (library_name_is_torch(name) &&
-            !read_imported_symbols(image, &table, library->torch_imports)) {
+        GPtrArray *symbols = list_for(library, dll);
+        if (symbols && !read_imported_symbols(image, &table, symbols)) {
             return false;
         }
     }
     return true;
 }
 
-static bool read_exports(Image *image, Library *library)
+static bool read_exports(const Image *image, Library *library)
 {
     guint32 at = directory_address(image, DIRECTORY_EXPORTS);
-    g_autofree char *name = g_path_get_basename(library->path);
     ExportTable table;
 
-    if (at == 0 || !library_name_is_torch(name)) {
+    if (at == 0 || !library_name_is_torch(library_file_name(library))) {
         return true;
     }
     if (read_mapped(image, at, &table, sizeof table) != sizeof table) {
@@ -161,7 +172,7 @@ static bool read_exports(Image *image, Library *library)
     for (guint64 i = 0; i < table.name_count; i++) {
         guint32 address;
         if (read_mapped(image, table.names + 4 * i, &address, sizeof address) != sizeof address ||
-            !add_name(image, address, library->torch_exports)) {
+            !add_symbol(image, address, library->torch_exports)) {
             return false;
         }
     }
@@ -173,7 +184,8 @@ static bool read_device_code(const Image *image, Library *library, GError **erro
 {
     for (guint i = 0; i < image->header.section_count; i++) {
         const Section *from = &image->sections[i];
-        FatbinSection section = {image->file, from->offset, MIN(from->size, from->stored_size),
+        FatbinSection section = {image->bytes, image->quota, from->offset,
+                                 MIN(from->size, from->stored_size),
                                  memcmp(from->name, "__nv_rel", sizeof from->name) == 0};
         if ((section.relocatable || memcmp(from->name, ".nv_fatb", sizeof from->name) == 0) &&
             !device_code_read(library->device, &section, error)) {
@@ -183,25 +195,51 @@ static bool read_device_code(const Image *image, Library *library, GError **erro
     return true;
 }
 
-bool pe_read(FILE *file, Library *library, GError **error)
+static bool is_whole(const Image *image)
 {
-    Image image = {.file = file, .symbols_left = SYMBOL_LIMIT};
+    for (guint i = 0; i < image->header.section_count; i++) {
+        const Section *section = &image->sections[i];
+        if (section->stored_size > 0 &&
+            !bytes_hold(image->bytes, section->offset, section->stored_size)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const char *cpu_name(const FileHeader *header)
+{
+    switch (header->machine) {
+    case 0x8664:
+        return "x86_64";
+    case 0xAA64:
+        return "aarch64";
+    case 0x14C:
+        return "i686";
+    default:
+        return "other";
+    }
+}
+
+bool pe_read(const Bytes *bytes, Library *library, Quota *quota, GError **error)
+{
+    Image image = {.bytes = bytes, .quota = quota};
     guint16 magic;
 
     if (!read_header(&image) || image.header.section_count > SECTION_LIMIT ||
-        !os_read_at(file, &magic, sizeof magic, image.optional) ||
-        !os_read_at(file, image.sections, image.header.section_count * sizeof(Section),
-                    image.optional + image.header.optional_size)) {
+        !bytes_read(bytes, image.optional, &magic, sizeof magic) ||
+        !bytes_read(bytes, image.optional + image.header.optional_size, image.sections,
+                    image.header.section_count * sizeof(Section))) {
         return fail(error, STATUS_REJECTED, "its PE header is damaged");
     }
     image.wide = magic == MAGIC_64_BIT;
     library->loadable = (image.header.flags & FILE_IS_DLL) != 0;
-    library->cpu = image.header.machine == 0x8664   ? "x86_64"
-                   : image.header.machine == 0xAA64 ? "aarch64"
-                   : image.header.machine == 0x14C  ? "i686"
-                                                    : "other";
+    library->cpu = cpu_name(&image.header);
     if (!library->loadable) {
         return true;
+    }
+    if (!is_whole(&image)) {
+        return fail(error, STATUS_REJECTED, "it is cut short");
     }
     if (!read_imports(&image, library) || !read_exports(&image, library)) {
         return fail(error, STATUS_REJECTED, "its tables of imports and exports are damaged");

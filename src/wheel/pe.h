@@ -3,6 +3,6 @@
 
 #include "wheel/library.h"
 
-bool pe_recognize(FILE *file);
+bool pe_recognize(const Bytes *bytes);
 /* Fills in a new Library. */
-bool pe_read(FILE *file, Library *library, GError **error);
+bool pe_read(const Bytes *bytes, Library *library, Quota *quota, GError **error);

@@ -1,7 +1,6 @@
 #include "wheel/rpath.h"
 
-#include "os/fs.h"
-#include "wheel/elf.h"
+#include "wheel/edit.h"
 
 const char *rpath_find_absolute(const Library *library)
 {
@@ -29,8 +28,8 @@ static char *relative_folders(const char *search_path)
 
 /* Linkers let a symbol such as "lib" share the end of a longer string, so what follows the last
  * separator must stay where it is. The shorter path goes against that end when it has the same
- * last folder, and else at the start. Leaves the entry DT_NULL when no folder is left. */
-static bool shorten(FILE *file, guint64 strings, const char *old, GElf_Dyn *entry)
+ * last folder, and else at the start. False when no folder is left. */
+static bool shorten(const char *old, guint64 strings, ElfDynamic *entry, GPtrArray *edits)
 {
     g_autofree char *kept = relative_folders(old);
     g_autofree char *text = g_strdup(old);
@@ -44,52 +43,41 @@ static bool shorten(FILE *file, guint64 strings, const char *old, GElf_Dyn *entr
     size_t shift = *last && *last != '/' ? size - strlen(kept) : 0;
     memset(text, 0, tail);
     g_strlcpy(text + shift, kept, size + 1 - shift);
-    gint64 offset = (gint64)(strings + entry->d_un.d_val);
-    entry->d_un.d_val += shift;
-    if (!*kept) {
-        entry->d_tag = DT_NULL;
-    }
-    return os_write_at(file, text, size, offset);
+    edits_add(edits, strings + entry->value, text, size);
+    entry->value += shift;
+    return *kept != '\0';
 }
 
-static bool edit_dynamic(FILE *file, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
+bool rpath_plan_edits(const ElfTable *dynamic, GPtrArray *edits, GError **error)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Shdr strings;
-    GElf_Dyn entry;
-    int count = 0;
-    int kept = 0;
+    const ElfFile *elf = dynamic->elf;
+    guint64 strings = elf_section(elf, dynamic->section.link).offset;
+    g_autoptr(GByteArray) table = g_byte_array_new();
+    guint dropped = 0;
+    ElfDynamic entry;
 
-    if (!data || !gelf_getshdr(elf_getscn(elf, header->sh_link), &strings)) {
+    if (!quota_keep(elf->quota, dynamic->section.size, error)) {
         return false;
     }
-    for (; gelf_getdyn(data, count, &entry) && entry.d_tag != DT_NULL; count++) {
-        if ((entry.d_tag == DT_RPATH || entry.d_tag == DT_RUNPATH) &&
-            !shorten(file, strings.sh_offset, elf_text(elf, header, entry.d_un.d_val), &entry)) {
-            return false;
+    for (guint i = 0; elf_dynamic(dynamic, i, &entry); i++) {
+        bool stays = true;
+        if (entry.tag == DYNAMIC_RPATH || entry.tag == DYNAMIC_RUNPATH) {
+            const char *old = elf_text(elf, dynamic->strings, entry.value, error);
+            if (!old || !quota_keep(elf->quota, strlen(old), error)) {
+                return false;
+            }
+            stays = shorten(old, strings, &entry, edits);
         }
-        if (entry.d_tag != DT_NULL) {
-            gelf_update_dyn(data, kept++, &entry);
+        if (stays) {
+            elf_dynamic_append(elf, entry, table);
         }
+        dropped += !stays;
     }
-    while (kept < count) {
-        gelf_update_dyn(data, kept++, &(GElf_Dyn){.d_tag = DT_NULL});
+    for (; dropped > 0; dropped--) {
+        elf_dynamic_append(elf, (ElfDynamic){0}, table);
     }
-    return gelf_xlatetof(elf, data, data, elf_getident(elf, NULL)[EI_DATA]) &&
-           os_write_at(file, data->d_buf, data->d_size, (gint64)header->sh_offset);
-}
-
-bool rpath_drop_absolute(FILE *file, const char *name, GError **error)
-{
-    elf_prepare();
-    g_autoptr(Elf) elf = elf_begin(fileno(file), ELF_C_READ, NULL);
-    Elf_Scn *section = NULL;
-    GElf_Shdr header;
-
-    while ((section = elf_nextscn(elf, section)) && gelf_getshdr(section, &header)) {
-        if (header.sh_type == SHT_DYNAMIC && !edit_dynamic(file, elf, section, &header)) {
-            return fail_errno(error, "edit the RPATH of", name);
-        }
+    if (table->len > 0) {
+        edits_add(edits, dynamic->section.offset, table->data, table->len);
     }
     return true;
 }

@@ -2,9 +2,10 @@
  * Pythons put their own folder into every extension that they link. */
 #pragma once
 
+#include "wheel/elffile.h"
 #include "wheel/library.h"
 
 /* The first absolute folder in its RPATH or RUNPATH, or NULL. */
 const char *rpath_find_absolute(const Library *library);
-/* Edits the file in place, and keeps its size and the folders under $ORIGIN. */
-bool rpath_drop_absolute(FILE *file, const char *name, GError **error);
+/* Adds the edits to the file that leave just the relative folders, such as those under $ORIGIN. */
+bool rpath_plan_edits(const ElfTable *dynamic, GPtrArray *edits, GError **error);

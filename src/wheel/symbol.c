@@ -1,5 +1,9 @@
 #include "wheel/symbol.h"
 
+/* Each back-reference may repeat all that came before it, so some hundred bytes can spell a name
+ * that no memory holds. */
+#define REFERENCE_LIMIT 20
+
 /* From the C++ runtime; <cxxabi.h> is not C. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
 char *__cxa_demangle(const char *symbol, char *buffer, size_t *size, int *status);
@@ -11,6 +15,25 @@ char *symbol_demangle(const char *symbol)
 
     free(name);
     return copy;
+}
+
+/* Counts S_, S0_, T_ and the like. A pack's expansion, Dp, repeats many times over. */
+static guint count_references(const char *symbol)
+{
+    guint count = 0;
+
+    for (const char *c = symbol; *c; c++) {
+        if (*c == 'S' || *c == 'T') {
+            count += c[1 + strspn(c + 1, "0123456789ABCDEFGHIJKLMNOPQRUVWXYZ")] == '_';
+        }
+        count += strncmp(c, "Dp", 2) == 0 ? REFERENCE_LIMIT / 3 : 0;
+    }
+    return count;
+}
+
+char *symbol_describe(const char *symbol)
+{
+    return count_references(symbol) <= REFERENCE_LIMIT ? symbol_demangle(symbol) : g_strdup(symbol);
 }
 
 static bool has_any_prefix(const char *text, const char *const *prefixes)
@@ -43,6 +66,6 @@ CxxAbi symbol_cxx_abi(const char *symbol)
         return CXX_ABI_CXX11;
     }
     /* "Ss" is the old string's abbreviation, but may also be part of a name. */
-    g_autofree char *name = strstr(symbol, "Ss") ? symbol_demangle(symbol) : NULL;
+    g_autofree char *name = strstr(symbol, "Ss") ? symbol_describe(symbol) : NULL;
     return name && strstr(name, "std::string") ? CXX_ABI_OLD : CXX_ABI_UNKNOWN;
 }

@@ -1,14 +1,14 @@
 #include "wheel/tag.h"
 
-#include "base/files.h"
 #include "base/text.h"
-#include "os/fs.h"
 #include "wheel/contents.h"
+#include "wheel/edit.h"
 #include "wheel/inventory.h"
 #include "wheel/listing.h"
 #include "wheel/manylinux.h"
 #include "wheel/metadata.h"
 #include "wheel/name.h"
+#include "wheel/printable.h"
 #include "wheel/requirement.h"
 #include "wheel/rpath.h"
 #include "wheel/zipwriter.h"
@@ -54,6 +54,8 @@ static void earn_platform(WheelName *name, const GPtrArray *libraries)
         (g_str_has_prefix(os, "linux-") || g_str_equal(os, "any"))) {
         char *earned = manylinux_earned(rules, libraries);
         replace_text(&name->platform, earned ? earned : g_strconcat("linux_", first->cpu, NULL));
+    } else if (first && g_str_equal(os, "any") && wheel_platform_of_windows(first->cpu)) {
+        replace_text(&name->platform, g_strdup(wheel_platform_of_windows(first->cpu)));
     }
 }
 
@@ -98,9 +100,8 @@ static void add_info(Draft *draft, const char *file, const char *text)
 
 static bool add_metadata(Draft *draft, const WheelName *name, const Tag *tag, GError **error)
 {
-    g_autofree char *metadata = contents_info(draft->from->zip, "METADATA", NULL, error);
-    g_autofree char *wheel =
-        metadata ? contents_info(draft->from->zip, "WHEEL", NULL, error) : NULL;
+    g_autofree char *metadata = contents_info(draft->from->zip, "METADATA", error);
+    g_autofree char *wheel = metadata ? contents_info(draft->from->zip, "WHEEL", error) : NULL;
     g_auto(GStrv) tags = wheel_name_tags(name);
 
     if (!wheel) {
@@ -153,20 +154,29 @@ static char *rename_member(const char *member, const char *stem)
     return data ? g_strconcat(stem, ".data/", data, NULL) : g_strdup(member);
 }
 
-static bool digest_copy(const ZipItem *item, Digest *sha256, GError **error)
+typedef struct {
+    const GPtrArray *edits;
+    Hasher *hasher;
+} Rehash;
+
+static bool rehash_block(void *block, size_t size, guint64 offset, void *data,
+                         G_GNUC_UNUSED GError **error)
+{
+    const Rehash *rehash = data;
+
+    edits_apply(rehash->edits, offset, block, size);
+    hasher_add(rehash->hasher, block, size);
+    return true;
+}
+
+static bool digest_edited(const ZipItem *item, Digest *sha256, GError **error)
 {
     g_autoptr(Hasher) hasher = hasher_new();
-    char block[65536];
+    bool ok =
+        zipfile_unpack(item->zip, item->index, rehash_block, &(Rehash){item->edits, hasher}, error);
 
-    for (guint64 offset = 0; offset < item->size; offset += sizeof block) {
-        size_t size = MIN(sizeof block, item->size - offset);
-        if (!os_read_at(item->file, block, size, (gint64)offset)) {
-            return fail_errno(error, "read a copy of", item->name);
-        }
-        hasher_add(hasher, block, size);
-    }
     *sha256 = hasher_finish(hasher);
-    return true;
+    return ok;
 }
 
 static void item_clear(void *data)
@@ -175,7 +185,6 @@ static void item_clear(void *data)
 
     g_free(item->name);
     g_free(item->text);
-    g_clear_pointer(&item->file, fclose);
 }
 
 static bool add_member(Draft *draft, const Member *member, const Job *job, GError **error)
@@ -192,10 +201,12 @@ static bool add_member(Draft *draft, const Member *member, const Job *job, GErro
         return true;
     }
     if (rpath) {
-        job_log(job, "taking %s out of the RPATH of %s", rpath, item.name);
-        item.file = inventory_extract(draft->from, member, error);
-        if (!item.file || !rpath_drop_absolute(item.file, item.name, error) ||
-            !digest_copy(&item, &sha256, error)) {
+        g_autofree char *line =
+            g_strdup_printf("taking %s out of the RPATH of %s", rpath, item.name);
+        g_autofree char *safe = printable_text(line);
+        job_log(job, "%s", safe);
+        item.edits = member->library->rpath_edits;
+        if (!digest_edited(&item, &sha256, error)) {
             item_clear(&item);
             return false;
         }

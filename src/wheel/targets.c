@@ -12,6 +12,12 @@ static int compare_code(const void *a, const void *b)
     return kinds != 0 ? kinds : arch_compare(a, b);
 }
 
+static bool targets_have(const Targets *targets, Arch code)
+{
+    return targets->len > 0 &&
+           bsearch(&code, targets->data, targets->len, sizeof code, compare_code);
+}
+
 Targets *targets_new(void)
 {
     return g_array_new(FALSE, FALSE, sizeof(Arch));
@@ -63,10 +69,15 @@ void targets_to_json(const Targets *targets, json_t *object)
 
 void targets_add(Targets *targets, Arch code)
 {
-    if (!targets_have(targets, code)) {
-        g_array_append_val(targets, code);
-        g_array_sort(targets, compare_code);
+    guint place = targets->len;
+
+    if (targets_have(targets, code)) {
+        return;
     }
+    while (place > 0 && compare_code(&g_array_index(targets, Arch, place - 1), &code) > 0) {
+        place--;
+    }
+    g_array_insert_val(targets, place, code);
 }
 
 void targets_add_all(Targets *targets, const Targets *more)
@@ -74,12 +85,6 @@ void targets_add_all(Targets *targets, const Targets *more)
     for (guint i = 0; i < more->len; i++) {
         targets_add(targets, target_at(more, i));
     }
-}
-
-bool targets_have(const Targets *targets, Arch code)
-{
-    return targets->len > 0 &&
-           bsearch(&code, targets->data, targets->len, sizeof code, compare_code);
 }
 
 Targets *targets_minus(const Targets *a, const Targets *b)
@@ -108,9 +113,12 @@ Targets *targets_of_kind(const Targets *targets, bool ptx)
 
 bool targets_equal(const Targets *a, const Targets *b)
 {
-    g_autoptr(Targets) rest = targets_minus(a, b);
+    bool equal = a->len == b->len;
 
-    return a->len == b->len && rest->len == 0;
+    for (guint i = 0; equal && i < a->len; i++) {
+        equal = compare_code(&g_array_index(a, Arch, i), &g_array_index(b, Arch, i)) == 0;
+    }
+    return equal;
 }
 
 char *targets_describe(const Targets *targets)

@@ -16,7 +16,6 @@ void targets_to_json(const Targets *targets, json_t *object);
 
 void targets_add(Targets *targets, Arch code);
 void targets_add_all(Targets *targets, const Targets *more);
-bool targets_have(const Targets *targets, Arch code);
 /* Those of `a` that `b` lacks. */
 Targets *targets_minus(const Targets *a, const Targets *b);
 /* Just the PTX, or just the SASS. */

@@ -2,18 +2,24 @@
  * about three times as long over it. */
 #include "wheel/zipfile.h"
 
-#include "base/text.h"
+#include "base/files.h"
+#include "os/fs.h"
+#include "wheel/limits.h"
+#include "wheel/printable.h"
+#include "wheel/quota.h"
+#include "wheel/zipdirectory.h"
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <zip.h>
 
-#define MEMBER_LIMIT 500000
-#define UNPACKED_LIMIT (64 * GIB)
-#define SMALL_MEMBER_LIMIT (64 * MIB)
+/* Small enough to stay in the CPU's cache from inflation to hashing to writing. */
+#define BLOCK_SIZE ((size_t)1 << 18)
 
 struct ZipFile {
     zip_t *archive;
+    GMutex *lock; /* for the streams' calls of libzip */
+    Bytes bytes;
     char *path;
 };
 
@@ -27,58 +33,87 @@ struct ZipStream {
     guint8 input[1 << 16];
 };
 
-static bool check_limits(const ZipFile *zip, GError **error)
+bool zipfile_refuse(const ZipFile *zip, GError **error, const char *format, ...)
 {
-    guint64 left = UNPACKED_LIMIT;
+    g_autoptr(GString) message = g_string_new(zip->path);
+    va_list arguments;
 
-    if (zip_get_num_entries(zip->archive, 0) > MEMBER_LIMIT) {
-        return fail(error, STATUS_REJECTED, "%s: holds more than the limit of %d files", zip->path,
-                    MEMBER_LIMIT);
-    }
+    g_string_append(message, ": ");
+    va_start(arguments, format);
+    g_string_append_vprintf(message, format, arguments);
+    va_end(arguments);
+    g_autofree char *safe = printable_text(message->str);
+    return fail(error, STATUS_REJECTED, "%s", safe);
+}
+
+static zip_stat_t status_of(const ZipFile *zip, guint index)
+{
+    zip_stat_t status;
+
+    zip_stat_init(&status);
+    zip_stat_index(zip->archive, index, 0, &status);
+    status.name = status.name ? status.name : "";
+    return status;
+}
+
+/* Members that share their bytes let a small file unpack to any size. */
+static bool check_sizes(const ZipFile *zip, GError **error)
+{
+    guint64 limit = quota_expansion(zip->bytes.size);
+    guint64 stored = 0;
+    guint64 unpacked = 0;
+
     for (guint i = 0; i < zipfile_count(zip); i++) {
-        guint64 size = zipfile_entry(zip, i).size;
-        if (size > left) {
-            return fail(error, STATUS_REJECTED, "%s: unpacks to more than the limit of %d GiB",
-                        zip->path, (int)(UNPACKED_LIMIT / GIB));
+        zip_stat_t status = status_of(zip, i);
+        if (status.comp_size > zip->bytes.size - stored) {
+            return zipfile_refuse(zip, error, "its members overlap, or pass the end of the file");
         }
-        left -= size;
+        if (status.size > limit - unpacked) {
+            g_autofree char *size = size_format((gint64)limit);
+            return zipfile_refuse(
+                zip, error, "unpacks to more than the limit of %s for a wheel of this size", size);
+        }
+        stored += status.comp_size;
+        unpacked += status.size;
     }
     return true;
 }
 
 ZipFile *zipfile_open(const char *path, GError **error)
 {
-    int code = 0;
+    g_autoptr(GError) problem = NULL;
+    OsFileStamp stamp;
 
-    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-        error_set(error, STATUS_USAGE, "%s: no such file", path);
-        return NULL;
-    }
-    zip_t *archive = zip_open(path, ZIP_RDONLY, &code);
-    if (!archive && code == ZIP_ER_OPEN) {
-        fail_errno(error, "open", path);
-        return NULL;
-    }
-    if (!archive) {
-        error_set(error, STATUS_REJECTED,
-                  "%s: not a whole zip file; its download or copy may have been cut short", path);
+    if (!os_file_stamp(path, &stamp)) {
+        g_autofree char *shown = printable_text(path);
+        error_set(error, STATUS_USAGE, "%s: no such file", shown);
         return NULL;
     }
     g_autoptr(ZipFile) zip = g_new(ZipFile, 1);
-    *zip = (ZipFile){archive, g_strdup(path)};
-    return check_limits(zip, error) ? g_steal_pointer(&zip) : NULL;
+    *zip = (ZipFile){.lock = g_new(GMutex, 1),
+                     .bytes = {.file = file_open(path, "rb", error), .size = stamp.size},
+                     .path = g_strdup(path)};
+    g_mutex_init(zip->lock);
+    zip->archive = zip->bytes.file ? zip_directory_read(&zip->bytes, &problem) : NULL;
+    if (problem) {
+        zipfile_refuse(zip, error, "%s", problem->message);
+    }
+    return zip->archive && check_sizes(zip, error) ? g_steal_pointer(&zip) : NULL;
 }
 
 void zipfile_free(ZipFile *zip)
 {
-    zip_discard(zip->archive);
+    g_clear_pointer(&zip->archive, zip_discard);
+    g_clear_pointer(&zip->bytes.file, fclose);
+    g_mutex_clear(zip->lock);
+    g_free(zip->lock);
     g_free(zip->path);
     g_free(zip);
 }
 
-const char *zipfile_path(const ZipFile *zip)
+guint64 zipfile_size(const ZipFile *zip)
 {
-    return zip->path;
+    return zip->bytes.size;
 }
 
 guint zipfile_count(const ZipFile *zip)
@@ -88,13 +123,11 @@ guint zipfile_count(const ZipFile *zip)
 
 ZipEntry zipfile_entry(const ZipFile *zip, guint index)
 {
-    zip_stat_t status;
+    zip_stat_t status = status_of(zip, index);
     zip_uint32_t attributes = 0;
 
-    zip_stat_init(&status);
-    zip_stat_index(zip->archive, index, 0, &status);
     zip_file_get_external_attributes(zip->archive, index, 0, NULL, &attributes);
-    return (ZipEntry){status.name ? status.name : "", status.size, (attributes >> 16 & 0100) != 0};
+    return (ZipEntry){status.name, status.size, (attributes >> 16 & 0100) != 0};
 }
 
 int zipfile_find(const ZipFile *zip, const char *name)
@@ -102,18 +135,18 @@ int zipfile_find(const ZipFile *zip, const char *name)
     return (int)zip_name_locate(zip->archive, name, 0);
 }
 
-char *zipfile_read(const ZipFile *zip, const char *name, gsize *size, GError **error)
+char *zipfile_read_text(const ZipFile *zip, const char *name, gint64 limit, GError **error)
 {
     int index = zipfile_find(zip, name);
 
     if (index < 0) {
-        error_set(error, STATUS_REJECTED, "%s: holds no %s", zip->path, name);
+        zipfile_refuse(zip, error, "holds no %s", name);
         return NULL;
     }
     guint64 length = zipfile_entry(zip, index).size;
-    if (length > SMALL_MEMBER_LIMIT) {
-        error_set(error, STATUS_REJECTED, "%s: %s is larger than the limit of %d MiB", zip->path,
-                  name, (int)(SMALL_MEMBER_LIMIT / MIB));
+    if (length > (guint64)limit) {
+        zipfile_refuse(zip, error, "%s is larger than the limit of %d MiB", name,
+                       (int)(limit / MIB));
         return NULL;
     }
     g_autoptr(ZipStream) stream = zip_stream_open(zip, index, error);
@@ -121,10 +154,25 @@ char *zipfile_read(const ZipFile *zip, const char *name, gsize *size, GError **e
     if (!stream || zip_stream_read(stream, text, length + 1, error) < 0) {
         return NULL;
     }
-    if (size) {
-        *size = length;
+    if (strlen(text) < length) {
+        zipfile_refuse(zip, error, "%s holds a NUL byte, so it is not UTF-8 text", name);
+        return NULL;
     }
     return g_steal_pointer(&text);
+}
+
+bool zipfile_unpack(const ZipFile *zip, guint index, ZipTaker *take, void *data, GError **error)
+{
+    g_autoptr(ZipStream) stream = zip_stream_open(zip, index, error);
+    g_autofree char *block = g_malloc(BLOCK_SIZE);
+    gssize size = -1;
+
+    while (stream && (size = zip_stream_read(stream, block, BLOCK_SIZE, error)) > 0) {
+        if (!take(block, size, stream->size - size, data, error)) {
+            return false;
+        }
+    }
+    return size == 0;
 }
 
 static bool is_deflated(const ZipStream *stream)
@@ -134,19 +182,16 @@ static bool is_deflated(const ZipStream *stream)
 
 static bool fail_stream(const ZipStream *stream, const char *reason, GError **error)
 {
-    g_autofree char *name = g_strescape(stream->status.name, NULL);
-
-    return fail(error, STATUS_REJECTED, "%s: cannot unpack %s: %s", stream->zip->path, name,
-                reason);
+    return zipfile_refuse(stream->zip, error, "cannot unpack %s: %s", stream->status.name, reason);
 }
 
 ZipStream *zip_stream_open(const ZipFile *zip, guint index, GError **error)
 {
     g_autoptr(ZipStream) stream = g_new0(ZipStream, 1);
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(zip->lock);
 
     stream->zip = zip;
-    stream->status.name = "";
-    zip_stat_index(zip->archive, index, 0, &stream->status);
+    stream->status = status_of(zip, index);
     isal_inflate_init(&stream->inflater);
     stream->file =
         zip_fopen_index(zip->archive, index, is_deflated(stream) ? ZIP_FL_COMPRESSED : 0);
@@ -155,6 +200,13 @@ ZipStream *zip_stream_open(const ZipFile *zip, guint index, GError **error)
         return NULL;
     }
     return g_steal_pointer(&stream);
+}
+
+static gssize read_stored(ZipStream *stream, void *buffer, size_t size)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(stream->zip->lock);
+
+    return (gssize)zip_fread(stream->file, buffer, size);
 }
 
 static gssize inflate_into(ZipStream *stream, void *buffer, size_t size)
@@ -167,7 +219,7 @@ static gssize inflate_into(ZipStream *stream, void *buffer, size_t size)
         guint32 room = inflater->avail_out;
         bool starved = false;
         if (inflater->avail_in == 0) {
-            zip_int64_t got = zip_fread(stream->file, stream->input, sizeof stream->input);
+            gssize got = read_stored(stream, stream->input, sizeof stream->input);
             inflater->next_in = stream->input;
             inflater->avail_in = (guint32)MAX(got, 0);
             starved = got <= 0;
@@ -185,7 +237,7 @@ static gssize inflate_into(ZipStream *stream, void *buffer, size_t size)
 gssize zip_stream_read(ZipStream *stream, void *buffer, size_t size, GError **error)
 {
     gssize got = is_deflated(stream) ? inflate_into(stream, buffer, size)
-                                     : (gssize)zip_fread(stream->file, buffer, size);
+                                     : read_stored(stream, buffer, size);
 
     if (got > 0) {
         stream->size += got;
@@ -201,6 +253,8 @@ gssize zip_stream_read(ZipStream *stream, void *buffer, size_t size, GError **er
 
 void zip_stream_free(ZipStream *stream)
 {
+    g_mutex_lock(stream->zip->lock);
     g_clear_pointer(&stream->file, zip_fclose);
+    g_mutex_unlock(stream->zip->lock);
     g_free(stream);
 }

@@ -1,4 +1,4 @@
-/* Reads a zip file. One ZipFile serves one thread. */
+/* Reads a zip file. Several threads may each read a member of it. */
 #pragma once
 
 #include "base/error.h"
@@ -11,18 +11,26 @@ typedef struct {
     bool executable;
 } ZipEntry;
 
-/* A missing file is a usage error, and a damaged one STATUS_REJECTED. */
+/* A missing file is a usage error; one that is damaged or past a limit, STATUS_REJECTED. */
 ZipFile *zipfile_open(const char *path, GError **error);
 void zipfile_free(ZipFile *zip);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZipFile, zipfile_free)
 
-const char *zipfile_path(const ZipFile *zip);
+/* Sets "<path>: <message>" as STATUS_REJECTED, safe to print, and returns false. */
+bool zipfile_refuse(const ZipFile *zip, GError **error, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
+
+guint64 zipfile_size(const ZipFile *zip);
 guint zipfile_count(const ZipFile *zip);
 ZipEntry zipfile_entry(const ZipFile *zip, guint index);
 /* The index of a member, or -1. */
 int zipfile_find(const ZipFile *zip, const char *name);
-/* All of a small member, with a terminator that *size (may be NULL) does not count. */
-char *zipfile_read(const ZipFile *zip, const char *name, gsize *size, GError **error);
+/* All of a member of at most `limit` bytes. */
+char *zipfile_read_text(const ZipFile *zip, const char *name, gint64 limit, GError **error);
+
+/* Hands a member to `take` block by block. That may change the block, and false from it ends it. */
+typedef bool ZipTaker(void *block, size_t size, guint64 offset, void *data, GError **error);
+bool zipfile_unpack(const ZipFile *zip, guint index, ZipTaker *take, void *data, GError **error);
 
 typedef struct ZipStream ZipStream;
 

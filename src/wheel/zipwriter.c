@@ -1,7 +1,7 @@
 #include "wheel/zipwriter.h"
 
 #include "base/files.h"
-#include "os/fs.h"
+#include "wheel/edit.h"
 
 #include <zip.h>
 
@@ -24,24 +24,23 @@ static gssize feed_read(Feed *feed, void *buffer, size_t size)
     if (*feed->error || !job_continues(feed->job, feed->error)) {
         return -1;
     }
-    if (feed->stream) {
-        return zip_stream_read(feed->stream, buffer, size, feed->error);
-    }
-    size = MIN(size, item->size - feed->offset);
-    if (item->text) {
-        memcpy(buffer, item->text + feed->offset, size);
-    } else if (!os_read_at(item->file, buffer, size, (gint64)feed->offset)) {
-        fail_errno(feed->error, "read a copy of", item->name);
+    gssize got = feed->stream ? zip_stream_read(feed->stream, buffer, size, feed->error)
+                              : (gssize)MIN(size, item->size - feed->offset);
+    if (got < 0) {
         return -1;
     }
-    feed->offset += size;
-    return (gssize)size;
+    if (item->text) {
+        memcpy(buffer, item->text + feed->offset, got);
+    }
+    edits_apply(item->edits, feed->offset, buffer, got);
+    feed->offset += got;
+    return got;
 }
 
 static int feed_open(Feed *feed)
 {
     feed->offset = 0;
-    if (feed->item->text || feed->item->file) {
+    if (feed->item->text) {
         return 0;
     }
     feed->stream = zip_stream_open(feed->item->zip, feed->item->index, feed->error);

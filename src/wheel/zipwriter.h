@@ -4,17 +4,15 @@
 #include "base/job.h"
 #include "wheel/zipfile.h"
 
-#include <stdio.h>
-
-/* Its contents are `text`, else all of `file`, else the member `index` of `zip`. */
+/* Its contents are `text`, else the member `index` of `zip` with `edits`, if any. */
 typedef struct {
     char *name;
     guint64 size;
     bool executable;
     char *text;
-    FILE *file;
     const ZipFile *zip;
     guint index;
+    const GPtrArray *edits;
 } ZipItem;
 
 /* `items` holds ZipItem. Streams them, and replaces `path` atomically. */
