@@ -36,11 +36,10 @@ json_t *briefing_of(const Site *site, const Connection *connection)
     g_autoptr(GPtrArray) flags = host_flags(compilers);
     g_autofree char *project = site_project(site);
     json_t *roots = site_roots(site);
-    json_t *setup = json_pack("{si si si so so so so so}", "cell", connection->client, "shard",
+    json_t *setup = json_pack("{si si si so so so so}", "cell", connection->client, "shard",
                               site->shard, "shards", site->shards, "roots", roots, "arch",
                               json_from_strv(site->cell->arch), "only_for", site_only_for(site),
-                              "host_flags", json_from_strv(words_vector(flags)), "link_flags",
-                              json_from_strv(compilers->link_flags));
+                              "host_flags", json_from_strv(words_vector(flags)));
 
     /* No step of Windows' nvcc has been held against what it does as a whole. */
     json_object_set_new(setup, "whole", json_boolean(os_is_windows()));

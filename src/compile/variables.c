@@ -61,17 +61,15 @@ GStrv site_variables(const Recipe *recipe, const Cell *cell, const char *commit)
     return variables;
 }
 
-/* A recipe's own folders to search come before Visual Studio's. */
-static void enter_host_compiler(GStrv *variables, const Site *site)
+/* Folders and flags that the build has already stay, after Visual Studio's. */
+static void enter_host_compiler(GStrv *variables, const Compilers *compilers)
 {
-    for (char **entry = site->compilers->variables; entry && *entry; entry++) {
+    for (char **entry = compilers->variables; *entry; entry++) {
         g_auto(GStrv) pair = g_strsplit(*entry, "=", 2);
-        g_autofree char *name = g_ascii_strup(pair[0], -1);
-        bool joined = g_strv_contains(ARGV("PATH", "INCLUDE", "LIB", "LIBPATH"), name) &&
-                      g_hash_table_contains(site->recipe->build.env, name);
-        g_autofree char *value =
-            joined ? g_strjoin(";", g_environ_getenv(*variables, name), pair[1], NULL)
-                   : g_strdup(pair[1]);
+        bool list = g_strv_contains(ARGV("PATH", "INCLUDE", "LIB", "LIBPATH"), pair[0]);
+        const char *own =
+            list || g_str_equal(pair[0], "CL") ? g_environ_getenv(*variables, pair[0]) : NULL;
+        g_autofree char *value = g_strjoin(list ? ";" : " ", pair[1], own, NULL);
         set(variables, pair[0], value);
     }
 }
@@ -96,7 +94,7 @@ GStrv variables_for_backend(const Site *site)
 {
     GStrv variables = site_variables(site->recipe, site->cell, site->commit);
 
-    enter_host_compiler(&variables, site);
+    enter_host_compiler(&variables, site->compilers);
     if (os_is_windows()) {
         suit_windows(&variables, site);
     }

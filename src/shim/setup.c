@@ -39,7 +39,6 @@ Setup *setup_load(GError **error)
         .arch = json_to_strv(json_object_get(json, "arch")),
         .only_for = json_object_get(json, "only_for"),
         .host_flags = json_to_strv(json_object_get(json, "host_flags")),
-        .link_flags = json_to_strv(json_object_get(json, "link_flags")),
         .shard = (int)json_int(json, "shard"),
         .shards = (int)json_int(json, "shards"),
         .prints = prints_open(json_text(json, "cache")),
@@ -52,7 +51,6 @@ void setup_free(Setup *setup)
 {
     g_strfreev(setup->arch);
     g_strfreev(setup->host_flags);
-    g_strfreev(setup->link_flags);
     prints_free(setup->prints);
     json_decref(setup->json);
     g_free(setup);

@@ -20,7 +20,6 @@ typedef struct {
     GStrv arch;
     const json_t *only_for; /* [{"files", "arch"}] */
     GStrv host_flags;       /* keep the host compiler's own folder out of what it writes */
-    GStrv link_flags;
     int shard, shards;
     Prints *prints;
     Files files;

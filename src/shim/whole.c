@@ -131,11 +131,6 @@ static int link_device_code(const Talk *talk, GError **error)
     words_extend(argv, call->inputs);
     words_extend(argv, call->arguments);
     words_extend(argv, call->targets);
-    for (char **flag = setup->link_flags; *flag && words_contain(argv, "-shared"); flag++) {
-        g_autoptr(GString) escaped = g_string_new(*flag);
-        g_string_replace(escaped, ",", "\\,", 0);
-        words_add_all(argv, (char *[]){"-Xcompiler", escaped->str, NULL});
-    }
     return run(talk, lease_request("link", "", NULL), argv, room, room_environment(setup, room));
 }
 
@@ -149,8 +144,5 @@ int whole_link(const Talk *talk, GString *inputs, GError **error)
         return link_device_code(talk, error);
     }
     drop_absolute_rpaths(argv);
-    if (!call->nvcc && words_contain(call->arguments, "-shared")) {
-        words_add_all(argv, talk->setup->link_flags);
-    }
     return run_in_place(talk, lease_request("link", "", NULL), argv);
 }

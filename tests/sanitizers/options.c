@@ -1,0 +1,19 @@
+/* Linked into sanitized programs. A shim gets no variables of ours, and a test that expects a
+ * failure would take a finding for it, so the options are built in and findings go to files. */
+
+#ifndef FINDINGS
+#define FINDINGS "finding"
+#endif
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the sanitizers look for these names
+const char *__asan_default_options(void)
+{
+    /* Freed memory that is held back counts against a build's budget. */
+    return "log_path='" FINDINGS "':quarantine_size_mb=4:malloc_context_size=12";
+}
+
+const char *__ubsan_default_options(void)
+{
+    return "log_path='" FINDINGS "':print_stacktrace=1";
+}
+// NOLINTEND(bugprone-reserved-identifier)
