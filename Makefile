@@ -5,7 +5,7 @@ EXE ?=
 PKG_CONFIG ?= pkg-config
 SYSTEM_LIBRARIES ?= -lstdc++ -lm -pthread
 CFLAGS ?= -O2 -g
-PACKAGES := glib-2.0 jansson libcrypto libzstd libgit2 libcurl yaml-0.1 libarchive libelf liblz4 \
+PACKAGES := glib-2.0 jansson libcrypto libzstd libgit2 libcurl yaml-0.1 libarchive liblz4 \
 	libzip libisal
 # CI passes WERROR=-Werror. A newer compiler's new warning must not stop a user's build.
 WARNINGS = -Wall -Wextra $(WERROR)

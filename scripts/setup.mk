@@ -1,7 +1,7 @@
 # Installs what the other targets lack. Where nothing is lacking, this starts no installer.
 
 DEBIAN_PACKAGES := gcc g++ libc6-dev pkg-config ca-certificates libglib2.0-dev libjansson-dev \
-	libssl-dev libzstd-dev libgit2-dev libyaml-dev libarchive-dev libelf-dev liblz4-dev \
+	libssl-dev libzstd-dev libgit2-dev libyaml-dev libarchive-dev liblz4-dev \
 	libzip-dev libisal-dev
 TOOLS := $(BUILD)/tools
 with_tools = PATH="$(abspath $(TOOLS))/bin:$$PATH:/usr/local/cuda/bin:$(abspath $(BUILD))/cuda/bin"
