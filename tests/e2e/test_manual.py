@@ -31,7 +31,7 @@ each_page = pytest.mark.parametrize("path", manual(), ids=lambda path: str(path.
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
-    return scene.prepare(tmp_path_factory.mktemp("manual"))
+    return scene.prepare(tmp_path_factory.getbasetemp())
 
 
 def example_faults(page, prepared, folder):

@@ -1,6 +1,7 @@
 """The folder in which a page's commands run, and the stand-ins that its addresses lead to."""
 
 import contextlib
+import functools
 import re
 import shutil
 import subprocess
@@ -19,8 +20,10 @@ from support.wheelhouse import add_run, served
 UNCONFINED = ["sbatch", "srun", "ssh", "scp", "sudo", "apt-get", "docker"]
 
 
-def prepare(folder):
+@functools.lru_cache(maxsize=None)
+def prepare(base):
     """Builds the project once, for all pages. A made-up record stands for its run on a GPU."""
+    folder = base / "manual"
     start = folder / "start"
     shutil.copytree(Project(folder, python=None).source, start / "mini")
     shutil.copytree(start / "mini", start / "my-project")

@@ -57,18 +57,23 @@ def clauses(message):
     return [clause.strip(" .") for clause in re.split(r"; |\n|\. (?=[A-Z])", message)]
 
 
-@functools.lru_cache(maxsize=None)
-def formats():
-    """A pattern for each clause of each string in the program's C source."""
-    patterns = set()
+def strings():
+    """The string literals of the program's C source, with neighbours joined."""
     for path in ROOT.glob("src/**/*.c"):
         for literals in filter(None, C_STRINGS.findall(path.read_text())):
             pieces = re.findall(r'"((?:\\.|[^"\\])*)"|G_\w+_FORMAT', literals)
-            text = "".join(piece or "d" for piece in pieces).replace("\\n", "\n")
-            for clause in clauses(text.replace('\\"', '"').replace("%%", "\0")):
-                parts = [part.replace("\0", "%") for part in CONVERSION.split(clause)]
-                if len("".join(parts)) >= TELLING:
-                    patterns.add(".*".join(map(re.escape, parts)))
+            text = "".join(piece or "d" for piece in pieces)
+            yield text.replace("\\n", "\n").replace('\\"', '"')
+
+
+@functools.lru_cache(maxsize=None)
+def formats():
+    """Matches any clause of any string, behind a prefix such as a file's name."""
+    patterns = set()
+    for clause in clauses("\n".join(strings()).replace("%%", "\0")):
+        parts = [part.replace("\0", "%") for part in CONVERSION.split(clause)]
+        if len("".join(parts)) >= TELLING:
+            patterns.add(".*".join(map(re.escape, parts)))
     return re.compile("(?:.*: +)?(?:{})".format("|".join(sorted(patterns))))
 
 
