@@ -21,7 +21,8 @@ WINDOWS_PROGRAM = WINDOWS_BUILD / "wheelmatrix.exe"
 
 
 @functools.cache
-def _provided(name):
+def provided(name):
+    """The folder that scripts/cross/NAME.sh fills."""
     result = subprocess.run(
         [ROOT / "scripts/cross/provide.sh", name], capture_output=True, text=True
     )
@@ -30,17 +31,20 @@ def _provided(name):
     return Path(result.stdout.strip())
 
 
+_provided = provided
+
+
 def windows_python():
     """CPython 3.12's python.exe, with include/, libs/, pip, setuptools and Scripts/ninja.exe.
 
     It is shared between runs: install nothing into it.
     """
-    return _provided("windows-python") / "python/python.exe"
+    return provided("windows-python") / "python/python.exe"
 
 
 def mingw(tool="gcc"):
     """A Linux program of the cross compiler, such as gcc, g++ or objdump."""
-    return _provided("windows-sdk") / f"compiler/bin/x86_64-w64-mingw32-{tool}"
+    return provided("windows-sdk") / f"compiler/bin/x86_64-w64-mingw32-{tool}"
 
 
 def windows_path(path):
@@ -59,7 +63,7 @@ class Wine:
         self.prefix = Path(prefix)
         self.drive_c = self.prefix / "drive_c"
         if not self.prefix.exists():
-            self._copy_prefix(_provided("wine-prefix") / "prefix")
+            self._copy_prefix(provided("wine-prefix") / "prefix")
 
     def _copy_prefix(self, template):
         system = template / "drive_c/windows"
