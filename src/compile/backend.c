@@ -29,6 +29,16 @@ static bool run_script(const Site *site, const Job *job, const char *const *argu
            job_run(job, &command, output, error);
 }
 
+static bool has_setuptools(const Environment *environment)
+{
+    char **package = environment->packages;
+
+    while (*package && !g_str_has_prefix(*package, "setuptools==")) {
+        package++;
+    }
+    return *package != NULL;
+}
+
 GStrv backend_needs(const Site *site, const Job *job, GError **error)
 {
     g_autofree char *project = site_project(site);
@@ -43,11 +53,13 @@ GStrv backend_needs(const Site *site, const Job *job, GError **error)
                   "folder of it, name that as source.subdirectory");
         return NULL;
     }
-    if (file_size(modern) >= 0 &&
-        !run_script(site, job, ARGV("needs"), variables, &output, error)) {
+    if (file_size(modern) < 0) {
+        return g_strdupv((char *[]){has_setuptools(site->environment) ? NULL : "setuptools", NULL});
+    }
+    if (!run_script(site, job, ARGV("needs"), variables, &output, error)) {
         return NULL;
     }
-    g_autoptr(json_t) list = json_loads(output ? output : "[]", 0, NULL);
+    g_autoptr(json_t) list = json_loads(output, 0, NULL);
     return json_to_strv(list);
 }
 

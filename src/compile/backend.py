@@ -11,12 +11,14 @@ import importlib
 import importlib.abc
 import importlib.machinery
 import importlib.metadata
+import importlib.util
 import json
 import os
 import subprocess
 import sys
 import sysconfig
 import tempfile
+import traceback
 from types import ModuleType
 from typing import Any, Sequence
 
@@ -64,8 +66,10 @@ def is_met(text: str) -> bool:
 
 
 def needs() -> list[str]:
+    if not importlib.util.find_spec("packaging"):
+        return ["packaging"]
     system = build_system()
-    unmet = [text for text in system.get("requires", []) if not is_met(text)]
+    unmet = [text for text in system.get("requires", ["setuptools"]) if not is_met(text)]
     # setuptools would run setup.py to answer, which imports torch and may already compile.
     if unmet or system.get("build-backend", LEGACY_BACKEND).startswith("setuptools."):
         return unmet
@@ -163,7 +167,13 @@ def main() -> None:
     sys.meta_path.insert(0, WidenOnImport(arguments[1]))
     if os.name == "nt":
         shorten_commands()
-    load_backend(build_system()).build_wheel(arguments[0])
+    try:
+        load_backend(build_system()).build_wheel(arguments[0])
+    except ModuleNotFoundError as error:
+        place = traceback.extract_tb(error.__traceback__)[-1]
+        file = "setup.py" if place.filename == "<string>" else place.filename
+        cure = "a version to matrix.torch" if error.name == "torch" else "it to build.requires"
+        sys.exit(f"{file}, line {place.lineno}: {error}; add {cure}")
 
 
 if __name__ == "__main__":

@@ -2,6 +2,10 @@
 
 #include "base/text.h"
 
+/* On a full disk cicc, ptxas and fatbinary cut their output short, say nothing and exit with 0.
+ * The margin covers what can be written and removed between two looks. */
+#define LEAST_FREE_DISK (16 * MIB)
+
 /* Compilers indent the source that they quote, and that may say anything. */
 static bool says(const char *output, const char *words)
 {
@@ -11,17 +15,27 @@ static bool says(const char *output, const char *words)
     return found != NULL;
 }
 
+/* cicc and cudafe++ answer the signal that earlyoom sends first with these words alone. */
+static bool caught_termination(const char *output)
+{
+    return g_regex_match_simple("\\A\\s*Compilation terminated\\.\\s*\\z", output, G_REGEX_RAW, 0);
+}
+
 Cause cause_of(const OsExit *end, const char *output, gint64 free_disk)
 {
+    if (free_disk < LEAST_FREE_DISK) {
+        return CAUSE_DISK;
+    }
     if (end->code == 0) {
         return CAUSE_NONE;
     }
-    if (free_disk < MIB || says(output, "no space left on device|disk quota exceeded|"
-                                        "not enough space on the disk|error LNK1180")) {
+    if (says(output, "no space left on device|disk quota exceeded|"
+                     "not enough space on the disk|error LNK1180")) {
         return CAUSE_DISK;
     }
-    if (end->ending == OS_KILLED ||
-        says(output, "killed signal|signal 9\\b|^killed$|out of memory(?!\")|memory exhausted|"
+    if (end->ending == OS_KILLED || caught_termination(output) ||
+        says(output, "(killed|terminated) signal|signal (9|15)\\b|"
+                     "^killed$|out of memory(?!\")|memory exhausted|"
                      "cannot allocate memory|instance of 'std::bad_alloc|"
                      "memory allocation failure|failed to map segment|"
                      "error (C1002|C1060|C1076|LNK1102)|paging file is too small")) {
@@ -56,8 +70,9 @@ char *cause_first_error(const char *output)
                              output);
 
     if (!error) {
-        size_t length = strlen(output);
-        error = g_strdup(output + length - MIN(length, 600));
+        const char *tail = output + strlen(output) - MIN(strlen(output), 600);
+        const char *line = tail > output ? strchr(tail, '\n') : NULL;
+        error = g_strdup(line && line[1] ? line + 1 : tail);
     }
     error[MIN(strlen(error), 4000)] = '\0';
     return g_strchomp(error);

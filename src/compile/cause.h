@@ -12,7 +12,8 @@ typedef enum {
     CAUSE_TIME,
 } Cause;
 
-/* A driver hides its child's signal behind an exit code, so the output counts too. */
+/* A driver hides its child's signal behind an exit code, so the output counts too.
+ * `free_disk` is the least that there was while the step ran. */
 Cause cause_of(const OsExit *end, const char *output, gint64 free_disk);
 /* For report.json. */
 const char *cause_name(Cause cause);

@@ -146,6 +146,10 @@ static void note_failure(Conversation *talk, const Ending *ending, const char *e
     if (flag(talk->hello, "probe") || !job_continues(client->tenant.job, NULL)) {
         return;
     }
+    /* What a step had printed when it was ended from outside says nothing of why. */
+    if (ending->cause == CAUSE_TIME || ending->cause == CAUSE_MEMORY) {
+        error = "";
+    }
     tally_fail(&client->tally, ending->cause,
                g_strdup_printf("%s in %s%s%s%s%s", cause_name(ending->cause), name,
                                ending->note ? ": " : "", ending->note ? ending->note : "",

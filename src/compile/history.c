@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "os/fs.h"
 #include "plan/arch.h"
+#include "store/store.h"
 
 enum {
     FORMAT = 1
@@ -51,7 +52,7 @@ static json_t *parse_projects(const char *text)
 
 History *history_load(const char *store)
 {
-    History history = {g_build_filename(store, "history.json", NULL), NULL, json_object()};
+    History history = {g_build_filename(store, STORE_HISTORY, NULL), NULL, json_object()};
     g_autofree char *text = file_read(history.path, NULL);
 
     history.projects = parse_projects(text);

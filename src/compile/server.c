@@ -11,7 +11,7 @@ void services_fetch(const Services *services, const Digest *key)
     if (services->remote && file_size(path) < 0) {
         g_autoptr(Scratch) temporary = store_temporary_path(services->store);
         if (folder_make_parent(temporary, NULL) && remote_get(services->remote, key, temporary)) {
-            file_rename(temporary, path, NULL);
+            store_adopt(services->store, key, temporary, NULL);
         }
     }
 }

@@ -5,6 +5,10 @@
 #include "os/fs.h"
 #include "store/store.h"
 
+enum {
+    DISK_LOOK_MILLISECONDS = 50
+};
+
 static Talk *greet(Talk fields, bool call, GError **error)
 {
     fields.channel = os_connect(fields.setup->address, error);
@@ -76,7 +80,30 @@ json_t *lease_request(const char *tool, const char *target, const char *why)
     return json_pack("{ss ss so}", "tool", tool, "target", target, "why", json_from_text(why));
 }
 
-static OsExit run_once(const Talk *talk, OsSpawn spawn, char **output)
+/* Free space does not show a quota. */
+static bool can_write(const char *folder)
+{
+    static const char block[8192];
+    g_autofree char *name = g_uuid_string_random();
+    g_autoptr(Scratch) path = g_build_filename(folder, name, NULL);
+
+    return file_write(path, block, sizeof block, NULL);
+}
+
+/* Returns the least free space that it saw meanwhile. */
+static gint64 await_end(OsProcess *process, const char *scratch, OsExit *end)
+{
+    gint64 least = G_MAXINT64;
+
+    for (bool ended = false; !ended;) {
+        ended = os_process_wait(process, DISK_LOOK_MILLISECONDS, end);
+        gint64 now = os_free_disk(scratch);
+        least = MIN(least, now);
+    }
+    return can_write(scratch) ? least : 0;
+}
+
+static OsExit run_once(const Talk *talk, OsSpawn spawn, char **output, gint64 *free_disk)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(FILE) printed = os_temporary_file(&error);
@@ -90,7 +117,7 @@ static OsExit run_once(const Talk *talk, OsSpawn spawn, char **output)
         return end;
     }
     talk_ask(talk, "started", json_pack("{si}", "process", os_process_id(process)));
-    os_process_wait(process, -1, &end);
+    *free_disk = await_end(process, talk->setup->scratch, &end);
     *output = file_read_stream(printed);
     return end;
 }
@@ -103,8 +130,10 @@ int talk_run(const Talk *talk, json_t *request, OsSpawn spawn, char **output)
     *output = g_strdup("");
     while (go) {
         g_free(*output);
-        end = run_once(talk, spawn, output);
-        Cause cause = cause_of(&end, *output, os_free_disk(talk->setup->scratch));
+        gint64 free_disk = G_MAXINT64;
+        end = run_once(talk, spawn, output, &free_disk);
+        Cause cause = cause_of(&end, *output, free_disk);
+        end.code = end.code != 0 ? end.code : cause != CAUSE_NONE;
         g_autofree char *error = cause == CAUSE_NONE ? g_strdup("") : cause_first_error(*output);
         go =
             talk_ask(talk, "ended",

@@ -82,6 +82,9 @@ static void test_causes(void)
         {OS_EXITED, CAUSE_CRASH, "nvcc error   : 'ptxas' died due to signal 11 (Invalid memory)\n"},
         {OS_EXITED, CAUSE_CRASH, "a.cpp:1:1: internal compiler error: Segmentation fault\n"},
         {OS_EXITED, CAUSE_DISK, "a.cpp:9: fatal error: closing: No space left on device\n"},
+        {OS_EXITED, CAUSE_MEMORY, "\nCompilation terminated.\n"},
+        {OS_EXITED, CAUSE_MEMORY, "g++: fatal error: Terminated signal terminated program as\n"},
+        {OS_EXITED, CAUSE_SOURCE, "a.cu(1): catastrophic error: no\n\nCompilation terminated.\n"},
         {OS_EXITED, CAUSE_MEMORY, "a.cpp(7): fatal error C1060: compiler is out of heap space\r\n"},
         {OS_EXITED, CAUSE_CRASH, "a.cpp(7): fatal error C1001: Internal compiler error.\r\n"},
         {OS_EXITED, CAUSE_CRASH, "nvcc error   : 'cudafe++' died with status 0xC0000005\r\n"},
@@ -95,6 +98,7 @@ static void test_causes(void)
         g_assert_cmpint(cause_of(&end, cases[i].output, GIB), ==, cases[i].cause);
     }
     g_assert_cmpint(cause_of(&(OsExit){.code = 1}, "cannot write", 0), ==, CAUSE_DISK);
+    g_assert_cmpint(cause_of(&(OsExit){.code = 0}, "", 4 * MIB), ==, CAUSE_DISK);
     g_autofree char *first =
         cause_first_error("In file included from error.h:1:\n"
                           "error.h(1): warning #177-D: unused\n  int error;\n"
