@@ -21,31 +21,48 @@ void actions_print(const char *text)
     printf("::stop-commands::%s\n%s\n::%s::\n", token, text, token);
 }
 
+/* What a workflow command carries, as the runner decodes it. A property may hold less. */
+static char *encode(const char *text, bool property)
+{
+    g_autofree char *safe = output_defuse(text);
+    GString *encoded = g_string_new("");
+
+    for (const char *at = safe; *at; at++) {
+        if (strchr(property ? "%\n:," : "%\n", *at)) {
+            g_string_append_printf(encoded, "%%%02X", *at);
+        } else {
+            g_string_append_c(encoded, *at);
+        }
+    }
+    return g_string_free(encoded, FALSE);
+}
+
 void actions_show_work(const Work *work)
 {
     g_autofree char *log = file_read(work->log, NULL);
+    g_autofree char *cell = encode(work->cell->id, true);
 
     if (log) {
-        printf("::group::Log of %s\n", work->cell->id);
-        actions_print(g_strchomp(log));
+        printf("::group::Log of %s\n", cell);
+        output_line(stdout, "%s", g_strchomp(log));
         puts("::endgroup::");
     }
     if (work_state(work) == STATE_FAILED) {
-        g_autoptr(GString) message = g_string_new(work->message);
-        g_string_replace(message, "%", "%25", 0);
-        g_string_replace(message, "\r", "%0D", 0);
-        g_string_replace(message, "\n", "%0A", 0);
-        printf("::error title=%s::%s\n", work->cell->id, message->str);
+        g_autofree char *message = encode(work->message, false);
+        printf("::error title=%s::%s\n", cell, message);
     }
+    fflush(stdout);
 }
 
-/* As character references, no punctuation can be Markdown or HTML. */
+/* As character references, no punctuation can be Markdown or HTML, nor "www." a link. */
 static void write_cell(FILE *file, const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, (gssize)strnlen(text, SUMMARY_MESSAGE_LIMIT));
+    g_autofree char *start = g_strndup(text, SUMMARY_MESSAGE_LIMIT);
+    g_autofree char *safe = output_defuse(start);
 
-    for (const char *at = valid; *at; at++) {
-        if (g_ascii_ispunct(*at) && !strchr(".,-+", *at)) {
+    for (const char *at = safe; *at; at++) {
+        bool after_w = at > safe && g_ascii_tolower(at[-1]) == 'w';
+        if (g_ascii_ispunct(*at) && !strchr(after_w ? ",-+" : ".,-+", *at)) {
             fprintf(file, "&#%d;", *at);
         } else {
             fputc(g_ascii_iscntrl(*at) ? ' ' : *at, file);

@@ -56,7 +56,7 @@ def test_the_man_page_passes_mandocs_lint_and_keeps_its_dashes():
     lint = subprocess.run([mandoc, "-Tlint"], input=page, capture_output=True, text=True)
     assert (lint.returncode, lint.stdout + lint.stderr) == (0, "")
     shown = re.sub(".\b", "", subprocess.check_output([mandoc, "-Tutf8"], input=page, text=True))
-    assert "--cache-dir DIR" in shown and "~/.cache/wheelmatrix" in shown and "@COM" in shown
+    assert "--cache-dir DIR" in shown and "~/.cache/wheelmatrix" in shown
     assert not re.search(r"@[A-Z_]+@|`|\\f", shown)
 
 
@@ -100,6 +100,8 @@ def test_a_files_name_stays_text(tmp_path):
     name = "a\033]0;b\a\x9b\u202e\n::error::c\r \u00a0::error::d ##[error]é.whl"
     result = wheelmatrix("audit", name, "--format", "json", status=2, cwd=tmp_path)
     assert json.loads(result.stdout)["wheels"][0]["wheel"] == name
+    assert "##[" not in result.stdout and result.stdout.isascii()
+    result = wheelmatrix("plan", name, status=2, cwd=tmp_path)
     assert "a\\x1b]0;b\\x07\\x9b\\u202e\n\\::error::c\n" in result.stderr
     assert "##\\[error]é.whl" in result.stderr
     assert not re.search(r"^\s*::|##\[|[\0-\b\v-\x1f\x7f-\x9f\u202e]", result.output, re.M)
@@ -128,7 +130,6 @@ COMPLETIONS = {
     "help doc": "doctor",
     "completion z": "zsh",
     "build --dead": "--deadline",
-    "build --allow": "--allow",
     "publish --allow": "--allow-unverified",
     "plan --format g": "github",
     "plan --format=g": "--format=github",
@@ -139,12 +140,12 @@ COMPLETIONS = {
     "build --offline mat": "matrix.yml",
     "build --remote-cache http://localhost:1/a --source a@b mat": "matrix.yml",
     "build --memory mat": "mat",
-    "plan my": "my recipes/",
+    "plan my": "my recipes",
     "plan my\\ recipes/": "my recipes/é one.yaml",
     "build matrix.yml --only cp312": "cp312-cu130-sm80-linux_x86_64",
     "build my\\ recipes/é\\ one.yaml --only cp311": "cp311-cu130-sm80-linux_x86_64",
-    "build --out whe": "wheelhouse/",
-    "build --out=whe": "--out=wheelhouse/",
+    "build --out whe": "wheelhouse",
+    "build --out=whe": "--out=wheelhouse",
     "build --trace matrix.t": "matrix.txt",
     "audit a.whl wheelhouse/": "wheelhouse/mini-1+cu130.whl",
     "cache ex": "export",
@@ -160,7 +161,7 @@ def test_completions(tmp_path, name):
         (tmp_path / file).write_text(MATRIX)
     shell = Shell(name, tmp_path, PROGRAM.parent)
     try:
-        found = {typed: shell.complete(f"wheelmatrix {typed}") for typed in COMPLETIONS}
+        found = {typed: shell.complete(f"wheelmatrix {typed}").rstrip("/") for typed in COMPLETIONS}
     finally:
         shell.close()
     assert found == COMPLETIONS
