@@ -13,10 +13,17 @@ static char *usual_folder(const char *cache)
                            : g_build_filename(cache, "work", NULL);
 }
 
+static char *chosen_folder(const char *flag)
+{
+    const char *chosen = flag ? flag : g_getenv("WHEELMATRIX_WORK");
+
+    return chosen && *chosen ? path_absolute(chosen, NULL) : NULL;
+}
+
 Workspace *place_choose(const Run *run, GError **error)
 {
     const SourceSpec *source = &run->recipe->source;
-    const char *chosen = run->options->work;
+    g_autofree char *chosen = chosen_folder(run->options->work);
     g_autofree char *usual = usual_folder(run->options->toolchain.cache);
 
     if (chosen && source->kind == SOURCE_PATH && path_below(chosen, source->location)) {

@@ -3,7 +3,7 @@
 
 #include "build/run.h"
 
-/* A workspace in --work-dir, or else in this platform's usual folder. */
+/* A workspace in --work-dir or $WHEELMATRIX_WORK, or else in this platform's usual folder. */
 Workspace *place_choose(const Run *run, GError **error);
 /* Makes a folder in it for one attempt at a cell. */
 Scratch *place_for_attempt(Run *run, GError **error);

@@ -7,6 +7,7 @@
 #include "build/report.h"
 #include "build/work.h"
 #include "os/process.h"
+#include "os/traits.h"
 #include "store/upkeep.h"
 
 enum {
@@ -174,6 +175,14 @@ static bool take_folders(Run *run, GError **error)
     return run->store_use != NULL;
 }
 
+static bool check_shards(const BuildOptions *options, GError **error)
+{
+    return options->shards == 0 || !os_is_windows() ||
+           fail(error, STATUS_USAGE,
+                "--shard cannot help on Windows, where only whole wheels are stored; share out "
+                "the cells with --only");
+}
+
 static bool open_remote(Run *run, GError **error)
 {
     const BuildOptions *options = run->options;
@@ -218,7 +227,7 @@ Run *run_build(const BuildOptions *options, const Recipe *recipe, const Plan *pl
 {
     g_autoptr(Run) run = run_new(options, recipe, plan, audience);
 
-    if (!open_remote(run, error) || !take_folders(run, error)) {
+    if (!check_shards(options, error) || !open_remote(run, error) || !take_folders(run, error)) {
         return NULL;
     }
     for (guint i = 0; i < plan->cells->len; i++) {

@@ -11,7 +11,7 @@
 
 typedef struct {
     const char *out;  /* absolute */
-    const char *work; /* absolute; NULL: the usual place */
+    const char *work; /* --work-dir, or NULL */
     ToolchainOptions toolchain;
     Budget budget;
     gint64 started;  /* on the monotonic clock */

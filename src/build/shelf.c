@@ -6,6 +6,8 @@
 #include "base/version.h"
 #include "base/words.h"
 #include "compile/inputs.h"
+#include "compile/protocol.h"
+#include "compile/variables.h"
 #include "os/process.h"
 #include "store/store.h"
 #include "verify/verify.h"
@@ -68,13 +70,12 @@ static Digest cell_key(const Attempt *attempt)
     words_add(parts, site->environment->digest.hex);
     words_add(parts, site->identity.cuda.hex);
     words_add(parts, site->identity.host.hex);
-    words_add_all(parts, site->compilers->link_flags);
     words_add_all(parts, variables);
     for (guint i = 0; i < parts->len; i++) {
         hasher_add_text(hasher, parts->pdata[i]);
     }
     add_program(hasher, attempt->run->prints, "wheelmatrix");
-    add_program(hasher, attempt->run->prints, "wheelmatrix-shim");
+    add_program(hasher, attempt->run->prints, SHIM_PROGRAM);
     return hasher_finish(hasher);
 }
 

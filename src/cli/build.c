@@ -80,6 +80,7 @@ static Status run(const Arguments *arguments, GError **error)
     g_autofree char *out = path_absolute(flag_text(arguments, "out"), NULL);
     BuildOptions options = {
         .out = out,
+        .work = flag_text(arguments, "work-dir"),
         .toolchain = {.python = flag_text(arguments, "python"),
                       .offline = flag_is_set(arguments, "offline")},
         .started = g_get_monotonic_time(),
@@ -109,6 +110,9 @@ static const Flag flags[] = {
     {"memory", "SIZE", .help = "The memory budget of the whole build. Default: what is free."},
     {"jobs", "N", .help = "How many cores to use. Default: all that this process may."},
     FLAG_CACHE("Holds the store, the sources and the toolchains."),
+    {"work-dir", "DIR", VALUE_FOLDER,
+     .help = "Where cells are compiled. Default: `$WHEELMATRIX_WORK`, else `work` in the cache, or "
+             "on Windows, where it must be short, `.wm` in your home."},
     {"store-size", "SIZE", .help = "Prune the store to this after a run that added to it.",
      .fallback = "20G"},
     FLAG_SOURCE("Build this source in place of the recipe's."),

@@ -17,6 +17,7 @@ typedef struct {
 
 static const Entry variables[] = {
     {"WHEELMATRIX_CACHE", "The folder of the store, the sources and the toolchains."},
+    {"WHEELMATRIX_WORK", "The folder in which cells are compiled."},
     {"WHEELMATRIX_COMPATIBILITY", "A file that amends the data on torch, CUDA and GPUs."},
     {"WHEELMATRIX_DOWNLOADS", "A file that says where toolchains are downloaded from."},
     {"WHEELMATRIX_GIT_TOKEN", "The token for a private git source."},

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/words.h"
 #include "cli/actions.h"
+#include "cli/output.h"
 #include "os/machine.h"
 
 enum {
@@ -19,26 +20,22 @@ static void erase(Progress *progress)
     progress->drawn = 0;
 }
 
-static void print(const char *text)
+static const char *plural(gint64 count)
 {
-    /* A compiler quotes the source, and the source may hold escape codes. */
-    g_autofree char *plain = g_strdelimit(g_strdup(text), "\033\r", ' ');
-
-    if (actions_are_watching()) {
-        actions_print(plain);
-    } else {
-        puts(plain);
-    }
+    return count == 1 ? "" : "s";
 }
 
 static void say(void *data, const char *cell, const char *text)
 {
     Progress *progress = data;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->mutex);
-    g_autofree char *line = cell ? g_strdup_printf("%s: %s", cell, text) : g_strdup(text);
+    g_autoptr(GString) lines = g_string_new(text);
 
+    /* Among many cells, a line at the margin would belong to none. */
+    g_string_replace(lines, "\n", "\n    ", 0);
     erase(progress);
-    print(line);
+    output_line(stdout, "%s%s%s", cell ? cell : "", cell ? ": " : "", lines->str);
+    fflush(stdout);
 }
 
 static void ended(void *data, const Work *work)
@@ -109,11 +106,12 @@ static GPtrArray *describe_run(Run *run)
     }
     g_autofree char *used = size_format(load.used);
     g_autofree char *budget = size_format(load.budget.memory);
-    g_autofree char *left = duration_format(load.seconds_left);
+    g_autofree char *time = duration_format(load.seconds_left);
+    g_autofree char *left = load.seconds_left >= 1 ? g_strdup_printf(", ~%s left", time) : NULL;
     g_ptr_array_add(lines, g_strdup_printf("%u/%u cells, %" G_GINT64_FORMAT
-                                           " steps done, %d running, %s of %s, ~%s left",
-                                           done, run->works->len, steps, load.running, used, budget,
-                                           left));
+                                           " step%s done, %d running, %s of %s%s",
+                                           done, run->works->len, steps, plural(steps),
+                                           load.running, used, budget, left ? left : ""));
     return lines;
 }
 
@@ -129,15 +127,12 @@ static void tick(void *data, Run *run)
     progress->shown = now;
     g_autoptr(GPtrArray) lines = describe_run(run);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->mutex);
-    if (!columns) {
-        puts(lines->pdata[lines->len - 1]);
-        return;
-    }
     erase(progress);
-    for (guint i = 0; i < lines->len; i++) {
-        printf("%.*s\n", columns - 1, (char *)lines->pdata[i]);
+    for (guint i = columns ? 0 : lines->len - 1; i < lines->len; i++) {
+        output_line(stdout, "%.*s", columns ? columns - 1 : G_MAXINT, (char *)lines->pdata[i]);
     }
-    progress->drawn = (int)lines->len;
+    progress->drawn = columns ? (int)lines->len : 0;
+    fflush(stdout);
 }
 
 void progress_init(Progress *progress)
@@ -161,7 +156,14 @@ static void print_row(const Work *work, int width)
         "%-*s  %-8s  %6s  %.*s", width, work->cell->id, state_name(work_state(work)), time,
         work->wheel ? G_MAXINT : (int)strcspn(message, "\n"), work->wheel ? work->wheel : message);
 
-    print(g_strchomp(row));
+    output_line(stdout, "%s", g_strchomp(row));
+}
+
+static const char *advice_to_verify(const VerifySpec *spec)
+{
+    return spec->checks || *spec->pytest
+               ? "Run `wheelmatrix verify` where one fits."
+               : "For that, the recipe needs verify.checks or verify.pytest.";
 }
 
 static void print_totals(const Run *run)
@@ -176,13 +178,17 @@ static void print_totals(const Run *run)
     }
     g_autofree char *peak = size_format(run->load.peak);
     g_autofree char *budget = size_format(run->load.budget.memory);
-    printf("\n%" G_GINT64_FORMAT " steps ran on %d cores; memory peaked at %s of %s.\n", ran,
-           run->load.budget.cores, peak, budget);
+    int cores = run->load.budget.cores;
+    output_line(stdout,
+                "\n%" G_GINT64_FORMAT " step%s ran on %d core%s; memory peaked at %s of %s.", ran,
+                plural(ran), cores, plural(cores), peak, budget);
     if (audited > 0) {
-        printf("An audited wheel has not run on a GPU. Run `wheelmatrix verify` where one fits.\n");
+        output_line(stdout, "An audited wheel has not run on a GPU. %s",
+                    advice_to_verify(&run->recipe->verify));
     }
-    if (run->status == STATUS_DEADLINE) {
-        puts("Stopped at the deadline. Run it again with the same store to go on.");
+    if (run->status == STATUS_DEADLINE || run->status == STATUS_INTERRUPTED) {
+        output_line(stdout, "%s. Run it again with the same store to go on.",
+                    run->status == STATUS_DEADLINE ? "Stopped at the deadline" : "Interrupted");
     }
 }
 
@@ -194,7 +200,7 @@ void progress_conclude(Progress *progress, const Run *run)
     for (guint i = 0; i < run->works->len; i++) {
         width = MAX(width, (int)strlen(((Work *)run->works->pdata[i])->cell->id));
     }
-    printf("\n%-*s  %-8s  %6s  %s\n", width, "cell", "state", "time", "result");
+    output_line(stdout, "\n%-*s  %-8s  %6s  %s", width, "cell", "state", "time", "result");
     for (guint i = 0; i < run->works->len; i++) {
         print_row(run->works->pdata[i], width);
     }

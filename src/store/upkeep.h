@@ -5,8 +5,6 @@
 #include "base/text.h"
 #include "store/entries.h"
 
-#define STORE_DEFAULT_LIMIT (20 * GIB)
-
 /* Whoever writes entries does so between these two. The first to come and the last to go clear
  * away what killed writers have left. */
 OsLock *store_enter(const char *store, const Job *job, GError **error);

@@ -49,7 +49,7 @@ def test_github_gets_folds_annotations_and_a_summary_and_no_command_from_the_log
             token = None if line == f"::{token}::" else token
         elif line.startswith("::stop-commands::"):
             token = line.split("::")[2]
-        elif "::" in line:
+        elif line.lstrip().startswith("::"):
             commands.append(line)
     assert [line.split("::")[1].split()[0] for line in commands] == ["group", "endgroup", "error"]
     assert "50%25" in commands[2]
