@@ -9,16 +9,21 @@ from pathlib import Path
 from support.program import PROGRAM, environment
 
 
+def status_of(id):
+    """A process's name, and the fields of its /proc/ID/stat from the third on."""
+    head, _, tail = Path("/proc", str(id), "stat").read_text(errors="replace").rpartition(") ")
+    return head.partition("(")[2], tail.split()
+
+
 def processes():
     """Maps each living process to its name, its parent and its resident bytes."""
     found = {}
     for entry in filter(str.isdigit, os.listdir("/proc")):
         with contextlib.suppress(OSError):
-            head, _, tail = Path("/proc", entry, "stat").read_text().rpartition(") ")
-            fields = tail.split()
+            name, fields = status_of(entry)
             if fields and fields[0] != "Z":
                 size = int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
-                found[int(entry)] = (head.partition("(")[2], int(fields[1]), size)
+                found[int(entry)] = (name, int(fields[1]), size)
     return found
 
 
@@ -29,6 +34,21 @@ def tree(root):
     for member in members:
         members += [child for child, (_, parent, _) in everything.items() if parent == member]
     return {member: everything[member] for member in members}
+
+
+def ancestors(members, id):
+    """The names of those above it in a `tree`, nearest first."""
+    parent = members[id][1]
+    return [members[parent][0], *ancestors(members, parent)] if parent in members else []
+
+
+def cpu_seconds(root):
+    """What a process and its descendants have used so far, those that have ended too."""
+    ticks = 0
+    for member in tree(root):
+        with contextlib.suppress(OSError):
+            ticks += sum(map(int, status_of(member)[1][11:15]))
+    return ticks / os.sysconf("SC_CLK_TCK")
 
 
 def peak_memory(process):
@@ -58,8 +78,8 @@ def await_program(process, name):
     return until(find)
 
 
-def start_build(project, *more):
+def start_build(project, *more, env=None):
     """What it prints goes to the file `output` in the project's folder."""
     with open(project.folder / "output", "w") as output:
         arguments = [PROGRAM, *project.arguments(*more)]
-        return subprocess.Popen(arguments, stdout=output, stderr=output, env=environment())
+        return subprocess.Popen(arguments, stdout=output, stderr=output, env=environment(env))

@@ -1,0 +1,15 @@
+# Many rounds of the faults that `make test` tries once. FAULT_SEED repeats a run.
+
+FAULT_ROUNDS ?= 20
+FAULT_SEED ?= $(shell date +%s)
+
+.PHONY: test-faults bench-growth
+test-faults: all test-tools
+	@rm -f $(BUILD)/faults.txt
+	@seed=$(FAULT_SEED); echo "FAULT_SEED=$$seed"; \
+	BUILD=$(BUILD) FAULT_SEED=$$seed FAULT_ROUNDS=$(FAULT_ROUNDS) FAULT_TALLY=$(BUILD)/faults.txt \
+		$(with_tools) pytest tests/e2e/test_faults.py $(TESTS); \
+	status=$$?; cut -d ' ' -f 1,4 $(BUILD)/faults.txt | sort | uniq -c; exit $$status
+
+bench-growth: all test-tools
+	@BUILD=$(BUILD) PYTHONPATH=tests $(with_tools) python bench/growth.py $(BENCH)
