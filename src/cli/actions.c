@@ -44,7 +44,8 @@ void actions_show_work(const Work *work)
 
     if (log) {
         printf("::group::Log of %s\n", cell);
-        output_line(stdout, "%s", g_strchomp(log));
+        g_autofree char *safe = output_defuse(log);
+        actions_print(g_strchomp(safe));
         puts("::endgroup::");
     }
     if (work_state(work) == STATE_FAILED) {

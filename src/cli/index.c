@@ -40,7 +40,7 @@ static void print_summary(const char *site, const json_t *wheels)
         bare += json_text(item, "metadata_sha256") == NULL;
     }
     json_object_foreach (channels, channel, item) {
-        output_line(stdout, "%6" JSON_INTEGER_FORMAT "  %s/", json_integer_value(item), channel);
+        output_line(stdout, "%6lld  %s/", json_integer_value(item), channel);
     }
     output_line(stdout, "%s lists %zu wheel%s, %u yanked", site, json_array_size(wheels),
                 json_array_size(wheels) == 1 ? "" : "s", yanked);
