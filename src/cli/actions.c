@@ -11,16 +11,6 @@ bool actions_are_watching(void)
     return g_strcmp0(g_getenv("GITHUB_ACTIONS"), "true") == 0;
 }
 
-void actions_print(const char *text)
-{
-    if (!strstr(text, "::") && !strstr(text, "##[")) {
-        puts(text);
-        return;
-    }
-    g_autofree char *token = g_uuid_string_random();
-    printf("::stop-commands::%s\n%s\n::%s::\n", token, text, token);
-}
-
 /* What a workflow command carries, as the runner decodes it. A property may hold less. */
 static char *encode(const char *text, bool property)
 {
@@ -44,8 +34,7 @@ void actions_show_work(const Work *work)
 
     if (log) {
         printf("::group::Log of %s\n", cell);
-        g_autofree char *safe = output_defuse(log);
-        actions_print(g_strchomp(safe));
+        output_line(stdout, "%s", g_strchomp(log));
         puts("::endgroup::");
     }
     if (work_state(work) == STATE_FAILED) {

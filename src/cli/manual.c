@@ -16,7 +16,8 @@ typedef struct {
 } Entry;
 
 static const Entry variables[] = {
-    {"WHEELMATRIX_CACHE", "The folder of the store, the sources and the toolchains."},
+    {"WHEELMATRIX_CACHE", "The folder of the store, the sources and the toolchains. On Windows the "
+                          "default is `%LOCALAPPDATA%\\wheelmatrix`."},
     {"WHEELMATRIX_WORK", "The folder in which cells are compiled."},
     {"WHEELMATRIX_COMPATIBILITY", "A file that amends the data on torch, CUDA and GPUs."},
     {"WHEELMATRIX_DOWNLOADS", "A file that says where toolchains are downloaded from."},

@@ -9,12 +9,13 @@ static void append_character(GString *safe, gunichar character)
     }
 }
 
+/* The runner skips the blanks that start a line, and may overlook what has no width. */
 char *output_defuse(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *safe = g_string_sized_new(strlen(valid));
-    /* The runner skips blanks, and may compare without regard to marks. */
     bool line_is_blank = true;
+    int hashes = 0;
 
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
         gunichar character = *at == '\r' ? '\n' : g_utf8_get_char(at);
@@ -22,13 +23,14 @@ char *output_defuse(const char *text)
             continue;
         }
         if ((character == ':' && line_is_blank && (at[1] == ':' || (guchar)at[1] >= 0x80)) ||
-            (character == '[' && at - valid >= 2 && at[-1] == '#' && at[-2] == '#')) {
+            (character == '[' && hashes >= 2)) {
             g_string_append_c(safe, '\\');
         }
         append_character(safe, character);
-        line_is_blank = character == '\n' ||
-                        (line_is_blank && !g_ascii_isgraph(*at) &&
-                         (g_unichar_isspace(character) || g_unichar_iszerowidth(character)));
+        if (!g_unichar_iszerowidth(character)) {
+            line_is_blank = character == '\n' || (line_is_blank && g_unichar_isspace(character));
+            hashes = character == '#' ? MIN(hashes + 1, 2) : 0;
+        }
     }
     return g_string_free(safe, FALSE);
 }

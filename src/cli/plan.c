@@ -2,7 +2,7 @@
 #include "base/text.h"
 #include "cli/output.h"
 #include "cli/selection.h"
-#include "compile/history.h"
+#include "compile/forecast.h"
 #include "plan/jobs.h"
 #include "publish/pending.h"
 
@@ -11,29 +11,6 @@
 enum {
     JSON_PIECE = 64 * 1024
 };
-
-/* One Cost for each cell, or NULL when the project has no history. */
-static Cost *forecast(const Plan *plan, const Recipe *recipe, const char *cache)
-{
-    g_autofree char *store = g_build_filename(cache, "store", NULL);
-    g_autoptr(History) history = history_load(store);
-    g_autofree Cost *costs = g_new(Cost, plan->cells->len);
-    /* History knows steps by their target alone, so cells with equal targets cost the same. */
-    g_autoptr(GHashTable) by_targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-
-    for (guint i = 0; i < plan->cells->len; i++) {
-        g_autofree char *targets = cell_arch_label(plan->cells->pdata[i]);
-        const Cost *known = g_hash_table_lookup(by_targets, targets);
-        if (known) {
-            costs[i] = *known;
-        } else if (history_forecast(history, recipe->name, plan->cells->pdata[i], &costs[i])) {
-            g_hash_table_insert(by_targets, g_steal_pointer(&targets), &costs[i]);
-        } else {
-            return NULL;
-        }
-    }
-    return g_steal_pointer(&costs);
-}
 
 static int append_json(const char *data, size_t size, void *text)
 {
@@ -167,7 +144,7 @@ static bool show(const Arguments *arguments, const Selection *selection, int mos
     if (flag_equals(arguments, "format", "github")) {
         return print_github(plan, flag_list(arguments, "runner"), most_jobs, error);
     }
-    g_autofree Cost *costs = forecast(plan, selection->recipe, selection->cache);
+    g_autofree Cost *costs = forecast_plan(plan, selection->recipe, selection->cache);
     if (flag_equals(arguments, "format", "json")) {
         print_json(plan, costs);
     } else {
