@@ -2,6 +2,7 @@
 #include "cli/arguments.h"
 #include "cli/output.h"
 #include "plan/targets.h"
+#include "wheel/house.h"
 
 /* A wheel that cannot be read does not keep the others from their audit. */
 static Status audit_one(const char *wheel, const AuditOptions *options, json_t *results)
@@ -28,6 +29,25 @@ static Status audit_one(const char *wheel, const AuditOptions *options, json_t *
     return json_is_true(json_object_get(audit, "passed")) ? STATUS_OK : STATUS_REJECTED;
 }
 
+/* A folder stands for the wheels in it: no shell on Windows expands *.whl. */
+static Status audit_operand(const char *operand, const AuditOptions *options, json_t *results)
+{
+    if (!g_file_test(operand, G_FILE_TEST_IS_DIR)) {
+        return audit_one(operand, options, results);
+    }
+    g_auto(GStrv) wheels = house_wheels(operand);
+    Status worst = STATUS_OK;
+    if (!*wheels) {
+        output_line(stderr, "%s holds no wheel", operand);
+        return STATUS_USAGE;
+    }
+    for (char **wheel = wheels; *wheel; wheel++) {
+        Status status = audit_one(*wheel, options, results);
+        worst = MAX(worst, status);
+    }
+    return worst;
+}
+
 static Status run(const Arguments *arguments, GError **error)
 {
     const char *targets = flag_text(arguments, "arch");
@@ -44,7 +64,7 @@ static Status run(const Arguments *arguments, GError **error)
                                   arch, compat};
     Status worst = STATUS_OK;
     for (char **wheel = arguments_operands(arguments); *wheel; wheel++) {
-        Status status = audit_one(*wheel, &options, results);
+        Status status = audit_operand(*wheel, &options, results);
         worst = MAX(worst, status);
     }
     if (as_json) {
@@ -66,8 +86,9 @@ static const Flag flags[] = {
 const Subcommand command_audit = {
     .name = "audit",
     .summary = "Hold any wheel's bytes against its name and metadata",
-    .description = "Holds any wheel's bytes against its name and metadata, and says what it needs "
-                   "of a machine. It runs none of the wheel's code.",
+    .description =
+        "Holds any wheel's bytes against its name and metadata, and says what it needs "
+        "of a machine. A folder stands for the wheels in it. It runs none of the wheel's code.",
     .example = "wheelhouse/*.whl",
     .operands = {"WHEEL...", "a wheel file", VALUE_WHEEL, .least = 1, .most = G_MAXUINT},
     .flags = flags,

@@ -50,6 +50,8 @@ static void print_summary(const char *site, const json_t *wheels)
                     "beside the wheels.",
                     bare);
     }
+    output_line(stdout,
+                "Its index.html, or `wheelmatrix doctor` on it, gives the line to install.");
 }
 
 static Status run(const Arguments *arguments, GError **error)

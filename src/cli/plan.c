@@ -137,8 +137,8 @@ static bool show(const Arguments *arguments, const Selection *selection, int mos
     for (guint i = 0; i < plan->warnings->len; i++) {
         output_line(stderr, "warning: %s", (char *)plan->warnings->pdata[i]);
     }
-    if (previous &&
-        !pending_keep(plan, selection->recipe, previous, selection->cache, &job, error)) {
+    if (previous && !pending_keep(plan, selection->recipe, previous, selection->cache, "wheelhouse",
+                                  &job, error)) {
         return false;
     }
     if (flag_equals(arguments, "format", "github")) {

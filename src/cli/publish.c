@@ -47,8 +47,8 @@ static Status publish(const Arguments *arguments, const Selection *selection, co
     return status;
 }
 
-static Status list_missing(const char *previous, const Selection *selection, const Job *job,
-                           GError **error)
+static Status list_missing(const char *previous, const char *out, const Selection *selection,
+                           const Job *job, GError **error)
 {
     Plan *plan = selection->plan;
 
@@ -56,7 +56,7 @@ static Status list_missing(const char *previous, const Selection *selection, con
         error_set(error, STATUS_USAGE, "--list-missing needs the site's address in --previous");
         return STATUS_USAGE;
     }
-    if (!pending_keep(plan, selection->recipe, previous, selection->cache, job, error)) {
+    if (!pending_keep(plan, selection->recipe, previous, selection->cache, out, job, error)) {
         return STATUS_FAILED;
     }
     for (guint i = 0; i < plan->cells->len; i++) {
@@ -71,7 +71,7 @@ static Status run(const Arguments *arguments, GError **error)
     const Job job = output_job();
 
     if (selection && flag_is_set(arguments, "list-missing")) {
-        return list_missing(flag_text(arguments, "previous"), selection, &job, error);
+        return list_missing(flag_text(arguments, "previous"), folder, selection, &job, error);
     }
     return selection ? publish(arguments, selection, &job, error) : STATUS_USAGE;
 }

@@ -200,6 +200,7 @@ json_t *diagnose_host(const Host *host, GError **error)
 static void describe_machine(GString *out, const json_t *machine)
 {
     const json_t *gpus = json_object_get(machine, "gpus");
+    bool windows = g_str_has_prefix(json_text(machine, "os"), "windows");
     size_t i;
     json_t *gpu;
 
@@ -207,7 +208,9 @@ static void describe_machine(GString *out, const json_t *machine)
              ARGV("os", "python", "torch", "cuda", "glibc", "glibcxx", "driver");
          *key; key++) {
         const char *value = json_text(machine, *key);
-        g_string_append_printf(out, "%-9s%s\n", *key, value ? value : "not found");
+        if (!windows || !g_str_has_prefix(*key, "glibc")) {
+            g_string_append_printf(out, "%-9s%s\n", *key, value ? value : "not found");
+        }
     }
     json_array_foreach (gpus, i, gpu) {
         g_string_append_printf(out, "%-9s%s (%s)\n", "gpu", json_text(gpu, "name"),

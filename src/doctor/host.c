@@ -3,6 +3,8 @@
 #include "base/asset.h"
 #include "base/text.h"
 #include "os/machine.h"
+#include "os/process.h"
+#include "os/traits.h"
 #include "plan/compat.h"
 #include "toolchain/toolchain.h"
 #include "verify/gpu.h"
@@ -55,12 +57,13 @@ static char *python_version(const char *text)
     return minor ? g_strconcat("3.", minor, strpbrk(text, "tT") ? "t" : "", NULL) : NULL;
 }
 
-/* The one that `pip install` would install into. */
+/* The one that `pip install` would install into. On Windows, an environment has no python3, and the
+ * one further down PATH opens the Store. */
 static char *default_interpreter(void)
 {
-    char *python = g_find_program_in_path("python3");
+    char *python = os_is_windows() ? NULL : os_program_find("python3", NULL);
 
-    return python ? python : g_find_program_in_path("python");
+    return python ? python : os_program_find("python", NULL);
 }
 
 static char *ask_glibcxx(const char *python, const Job *job)
@@ -92,6 +95,9 @@ static bool examine_python(Host *host, const char *python, const HostFlags *flag
     if (host->torch && !flags->cuda) {
         host->torch_cuda = g_strdup(environment->torch_cuda ? environment->torch_cuda : "cpu");
         host->torch_folder = g_strdup(environment->torch_folder);
+    }
+    /* The flag is libstdc++'s. */
+    if (host->torch_folder && !os_is_windows()) {
         host->cxx_abi = environment->torch_cxx11_abi ? CXX_ABI_CXX11 : CXX_ABI_OLD;
     }
     return true;

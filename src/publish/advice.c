@@ -3,7 +3,9 @@
 #include "base/http.h"
 #include "base/text.h"
 #include "doctor/fit.h"
+#include "publish/command_line.h"
 #include "publish/manifest.h"
+#include "wheel/printable.h"
 
 bool advice_is_index(const char *operand)
 {
@@ -80,13 +82,6 @@ static const json_t *choose(const GArray *offers, const char *project, const Hos
     return chosen;
 }
 
-static char *shell_word(const char *word)
-{
-    return g_regex_match_simple("\\A[\\w@%+=:,./-]+\\z", word, G_REGEX_RAW, 0)
-               ? g_strdup(word)
-               : g_shell_quote(word);
-}
-
 static json_t *notes_for(const json_t *entry, const Host *host)
 {
     g_autofree char *state = entry_describe_state(entry);
@@ -149,9 +144,12 @@ static json_t *cure_for(const Misfit *misfit, const GArray *offers, const char *
     const char *word = misfit->kind < G_N_ELEMENTS(words) ? words[misfit->kind] : NULL;
     g_autofree char *values = word ? alternatives(offers, project, misfit->kind, host) : NULL;
 
-    return values
-               ? json_sprintf("for the rest of this machine, the index serves %s %s", word, values)
-               : json_from_text(misfit->cure);
+    if (!values) {
+        return printable(misfit->cure);
+    }
+    g_autofree char *cure =
+        g_strdup_printf("for the rest of this machine, the index serves %s %s", word, values);
+    return printable(cure);
 }
 
 static json_t *advise_on(const GArray *offers, const char *project, const char *root_url,
@@ -163,17 +161,16 @@ static json_t *advise_on(const GArray *offers, const char *project, const char *
 
     if (misfits->len) {
         const Misfit *misfit = misfits->pdata[0];
-        json_object_update_new(advice,
-                               json_pack("{ss ss so so}", "nearest", json_text(entry, "file"),
-                                         "kind", misfit_kind_name(misfit->kind), "cause",
-                                         json_from_text(misfit->cause), "cure",
-                                         cure_for(misfit, offers, project, host)));
+        json_object_update_new(
+            advice, json_pack("{ss ss so so}", "nearest", json_text(entry, "file"), "kind",
+                              misfit_kind_name(misfit->kind), "cause", printable(misfit->cause),
+                              "cure", cure_for(misfit, offers, project, host)));
         return advice;
     }
     g_autofree char *url = g_strconcat(root_url, json_text(entry, "channel"), "/", NULL);
     g_autofree char *requirement = entry_requirement(entry);
-    g_autofree char *index = shell_word(url);
-    g_autofree char *pin = shell_word(requirement);
+    g_autofree char *index = command_line_word(url, host->os);
+    g_autofree char *pin = command_line_word(requirement, host->os);
     json_object_update_new(
         advice, json_pack("{ss ss so so so so}", "wheel", json_text(entry, "file"), "state",
                           json_text(entry, "state"), "index_url", json_from_text(url), "pip",
@@ -208,8 +205,9 @@ json_t *advice_from_index(const char *index, const Host *host, const Job *job, G
     if (!wheels) {
         return NULL;
     }
-    g_autofree char *root_url =
+    g_autofree char *address =
         index_is_remote(root) ? url_without_secrets(root) : g_filename_to_uri(root, NULL, NULL);
+    g_autofree char *root_url = command_line_address(address);
     g_autoptr(GArray) offers = manifest_offers(wheels);
     g_autoptr(json_t) seen = json_object();
     json_t *projects = json_array();

@@ -6,32 +6,25 @@
 #include "verify/record.h"
 #include "wheel/audit.h"
 #include "wheel/contents.h"
+#include "wheel/house.h"
 #include "wheel/label.h"
 #include "wheel/metadata.h"
 #include "wheel/name.h"
+#include "wheel/printable.h"
 
 GStrv entry_paths(const char *folder, GError **error)
 {
-    g_auto(GStrv) names = folder_list(folder);
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-
     if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
         error_set(error, STATUS_USAGE, "%s is not a folder; name the one that holds the wheels",
                   folder);
         return NULL;
     }
-    for (char **name = names; *name; name++) {
-        if (**name != '.' && g_str_has_suffix(*name, ".whl")) {
-            g_autofree char *path = g_build_filename(folder, *name, NULL);
-            g_strv_builder_add(paths, path);
-        }
-    }
-    return g_strv_builder_end(paths);
+    return house_wheels(folder);
 }
 
 static void set_text(json_t *entry, const char *key, const char *text)
 {
-    json_object_set_new(entry, key, json_from_text(text));
+    json_object_set_new(entry, key, printable(text));
 }
 
 static void set_channel(json_t *entry, bool arch_in_label)
@@ -85,15 +78,15 @@ static void describe_from_label(json_t *entry, const WheelName *name)
     set_channel(entry, arch_in_label);
 }
 
-static bool describe_origin(json_t *entry, const char *wheel, GError **error)
+static bool describe_origin(json_t *entry, const char *wheel, const json_t *audit, GError **error)
 {
     g_autoptr(WheelName) name = wheel_name_parse(wheel, error);
-    g_autoptr(json_t) record = NULL;
+    const json_t *record = json_object_get(audit, "record");
 
-    if (!name || !wheel_read_record(wheel, &record, error)) {
+    if (!name) {
         return false;
     }
-    if (record) {
+    if (json_is_object(record)) {
         describe_from_record(entry, record);
     } else {
         describe_from_label(entry, name);
@@ -119,13 +112,12 @@ static bool describe_metadata(json_t *entry, const char *wheel, GError **error)
     return true;
 }
 
-static bool describe_state(json_t *entry, const char *wheel, const char *folder, GError **error)
+static bool describe_state(json_t *entry, const char *wheel, const json_t *audit,
+                           const char *folder, GError **error)
 {
     Digest sha256;
-    g_autoptr(json_t) audit = wheel_audit(wheel, &(AuditOptions){0}, error);
-    g_autoptr(json_t) runs = audit && digest_of_file(wheel, &sha256, error)
-                                 ? record_state(folder, &sha256, error)
-                                 : NULL;
+    g_autoptr(json_t) runs =
+        digest_of_file(wheel, &sha256, error) ? record_state(folder, &sha256, error) : NULL;
 
     if (!runs) {
         return false;
@@ -147,8 +139,10 @@ static json_t *entry_from_wheel(const char *wheel, const char *folder, GError **
     g_autofree char *file = g_path_get_basename(wheel);
     g_autoptr(json_t) entry =
         json_pack("{so sI}", "file", json_from_text(file), "size", (json_int_t)file_size(wheel));
+    g_autoptr(json_t) audit = wheel_audit(wheel, &(AuditOptions){0}, error);
 
-    return describe_state(entry, wheel, folder, error) && describe_origin(entry, wheel, error) &&
+    return audit && describe_state(entry, wheel, audit, folder, error) &&
+                   describe_origin(entry, wheel, audit, error) &&
                    describe_metadata(entry, wheel, error) && entry_accept(entry, error)
                ? g_steal_pointer(&entry)
                : NULL;
@@ -183,6 +177,9 @@ static const char *first_bad_member(const json_t *entry)
         {"state", "\\A(verified|audited|failed)\\z", false},
         {"summary", "", false},
         {"cuda", "\\A\\d[0-9.]*\\z", false},
+        {"torch", "\\A\\d[a-z0-9.]*\\z", true},
+        {"python", "\\A\\d[0-9.]*t?\\z", true},
+        {"revision", "\\A[a-z0-9.]+\\z", true},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(members); i++) {
@@ -213,7 +210,12 @@ bool entry_accept(json_t *entry, GError **error)
     set_text(entry, "project", project);
     set_text(entry, "version", name->version);
     set_text(entry, "os", os);
-    return true;
+    /* The page shows them, and takes them for a list. */
+    g_auto(GStrv) arch = json_to_strv(json_object_get(entry, "arch"));
+    json_object_set_new(entry, "arch", json_from_strv(arch));
+    g_autofree char *path = entry_path(entry);
+    const char *fault = path_name_fault(path);
+    return !fault || fail(error, STATUS_FAILED, "the path '%s' %s", path, fault);
 }
 
 bool entry_write_metadata(const char *wheel, const char *target, GError **error)
@@ -246,13 +248,11 @@ char *entry_describe_state(const json_t *entry)
 {
     const char *state = json_text(entry, "state");
     const char *summary = json_text(entry, "summary");
-    char *text = g_str_has_prefix(summary, state) ? g_strdup(summary)
-                                                  : g_strdup_printf("%s: %s", state, summary);
+    g_autofree char *text = g_str_has_prefix(summary, state)
+                                ? g_strdup(summary)
+                                : g_strdup_printf("%s: %s", state, summary);
 
-    for (char *at = text; *at; at++) {
-        *at = g_ascii_iscntrl(*at) ? ' ' : *at;
-    }
-    return text;
+    return text_one_line(text);
 }
 
 bool entry_serves_python(const json_t *entry, const char *python)
@@ -264,13 +264,8 @@ bool entry_serves_python(const json_t *entry, const char *python)
 
 bool entry_serves_cell(const json_t *entry, const Recipe *recipe, const Cell *cell)
 {
-    if (!entry_has(entry, "recipe", recipe->name) || !entry_has(entry, "os", cell->os) ||
-        !entry_has(entry, "torch", cell->torch) || !entry_has(entry, "cuda", cell->cuda)) {
-        return false;
-    }
-    g_autoptr(json_t) arch = json_from_strv(cell->arch);
-    return json_equal(arch, json_object_get(entry, "arch")) &&
-           entry_serves_python(entry, cell->python);
+    return entry_has(entry, "recipe", recipe->name) &&
+           house_wheel_serves(json_text(entry, "file"), entry, cell);
 }
 
 char *entry_folder(const json_t *entry)

@@ -1,6 +1,7 @@
 #include "publish/github.h"
 
 #include "base/http.h"
+#include "base/inside.h"
 #include "base/text.h"
 #include "publish/retry.h"
 
@@ -131,7 +132,7 @@ bool github_recover(GitHub *github, GError *failure, int *faults, GError **error
 static char *complaint_of(const GitHub *github, const HttpResponse *response)
 {
     g_autoptr(json_t) body = json_loadb(response->body->str, response->body->len, 0, NULL);
-    GString *text = g_string_new(json_text(body, "message"));
+    g_autoptr(GString) text = g_string_new(json_text(body, "message"));
     size_t i;
     json_t *item;
 
@@ -142,8 +143,7 @@ static char *complaint_of(const GitHub *github, const HttpResponse *response)
                                detail ? detail : "invalid");
     }
     g_string_replace(text, github->token, "***", 0);
-    g_strdelimit(text->str, "\r\n\033", ' ');
-    return g_string_free(text, FALSE);
+    return text_one_line(text->str);
 }
 
 static void set_refusal(const GitHub *github, const HttpRequest *request, int status,

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/http.h"
+#include "base/inside.h"
 #include "base/text.h"
 
 enum {
@@ -21,7 +22,7 @@ char *index_root(const char *index)
     g_autoptr(GRegex) end =
         g_regex_new("(/(index\\.html|" MANIFEST_FILE "))?/*\\z", G_REGEX_RAW, 0, NULL);
     g_autofree char *whole =
-        bare && !path ? g_strdup(bare) : g_canonicalize_filename(path ? path : index, NULL);
+        bare && !path ? g_strdup(bare) : path_absolute(path ? path : index, NULL);
     g_autofree char *root = g_regex_replace_literal(end, whole, -1, 0, "", 0, NULL);
 
     return g_strconcat(root, "/", NULL);
@@ -43,6 +44,7 @@ static json_t *read_shown_as(const char *path, const char *shown, GError **error
         g_autoptr(GString) message = g_string_new(problem->message);
         g_string_replace(message, path, shown, 1);
         error_set(error, STATUS_FAILED, "%s", message->str);
+        fail_on_one_line(error);
         return NULL;
     }
     if (!json_is_array(wheels)) {

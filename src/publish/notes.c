@@ -1,25 +1,30 @@
 #include "publish/notes.h"
 
+#include "base/inside.h"
 #include "publish/entry.h"
 
 #define BEGIN "<!-- wheelmatrix 1: this table is rewritten by each publish -->"
 #define END "<!-- /wheelmatrix -->"
+#define NO_WIDTH_SPACE "&#8203;"
 
 enum {
     MOST_BYTES = 125000, /* GitHub counts characters, which are never more */
     CLOSING_BYTES = 400,
 };
 
-/* As character references, these neither format, nor end a cell, nor mention anybody. */
-static char *markdown_escape(const char *text)
+/* As character references, these neither format, nor end a cell, nor make a link. Mentions and
+ * issue numbers are found after references are read, so those need a space to part them. */
+static char *markdown_escape(const char *foreign)
 {
+    g_autofree char *text = text_one_line(foreign);
     GString *safe = g_string_new(NULL);
 
-    for (; *text; text++) {
-        if (strchr("\\`*_[]<>|&@#~$!", *text)) {
-            g_string_append_printf(safe, "&#%d;", *text);
+    for (const char *at = text; *at; at++) {
+        bool ends_www = *at == '.' && at > text && g_ascii_tolower(at[-1]) == 'w';
+        if (ends_www || strchr("\\`*_[]<>|&@#~$!/", *at)) {
+            g_string_append_printf(safe, "&#%d;%s", *at, strchr("@#", *at) ? NO_WIDTH_SPACE : "");
         } else {
-            g_string_append_c(safe, *text);
+            g_string_append_c(safe, *at);
         }
     }
     return g_string_free(safe, FALSE);
@@ -39,7 +44,8 @@ json_t *notes_states(const char *body)
     const char *end = begin ? strstr(begin, END) : NULL;
     g_autoptr(GRegex) row =
         g_regex_new("^\\| `([^`\\n]+)` \\| (.*) \\|\\r?$", G_REGEX_MULTILINE, 0, NULL);
-    g_autoptr(GRegex) reference = g_regex_new("&#([3-9]\\d|1[01]\\d|12[0-6]);", 0, 0, NULL);
+    g_autoptr(GRegex) reference =
+        g_regex_new("&#([3-9]\\d|1[01]\\d|12[0-6]);(?:" NO_WIDTH_SPACE ")?", 0, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     json_t *states = json_object();
 
@@ -77,7 +83,7 @@ static void append_table(GString *notes, char *const *files, const json_t *state
     g_string_append(notes, BEGIN "\n\n| wheel | state |\n|---|---|\n");
     for (; *files; files++) {
         const char *state = json_text(states, *files);
-        if (!g_str_has_suffix(*files, ".whl")) {
+        if (!g_regex_match_simple("\\A[\\w.+!-]+\\.whl\\z", *files, G_REGEX_RAW, 0)) {
             continue;
         }
         g_autofree char *cell =

@@ -56,13 +56,21 @@ function best(candidates, sm) {
   return candidates.reduce((a, b) => (rank(b) < rank(a) ? b : a));
 }
 
-function quote(word) {
-  return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`;
+// These two follow command_line.c. A link to this page can put anything into its address.
+function addressOf(channel) {
+  const { protocol, host, pathname } = new URL(`${channel}/`, location.href);
+  const escape = (sign) => `%${sign.charCodeAt(0).toString(16).toUpperCase()}`;
+  return `${protocol}//${host}${pathname.replace(/[^\w/%:@+=.~-]/g, escape)}`;
+}
+
+function quote(word, os) {
+  if (/^[\w@%+=:./~-]+$/.test(word)) return word;
+  return os.startsWith("windows") ? `"${word}"` : `'${word.replaceAll("'", "'\\''")}'`;
 }
 
 // A line breaks between words where it can, since a break at a hyphen reads as two words.
-function showCommand(id, words) {
-  byId(id).replaceChildren(...words.flatMap((word) => [" ", element("span", {}, quote(word))]).slice(1));
+function showCommand(id, os, words) {
+  byId(id).replaceChildren(...words.flatMap((word) => [" ", element("span", {}, quote(word, os))]).slice(1));
 }
 
 function notesFor(wheel, sm) {
@@ -80,11 +88,11 @@ function notesFor(wheel, sm) {
 }
 
 function showWheel(wheel, sm) {
-  const index = new URL(`${wheel.channel}/`, location.href).href;
+  const index = addressOf(wheel.channel);
   Object.assign(byId("state"), { className: `state ${wheel.state}`, textContent: wheel.state });
   Object.assign(byId("wheel"), { href: wheel.url, textContent: wheel.file });
-  showCommand("pip", ["pip", "install", "--extra-index-url", index, wheel.requirement]);
-  showCommand("uv", ["uv", "pip", "install", "--index", index, wheel.requirement]);
+  showCommand("pip", wheel.os, ["pip", "install", "--extra-index-url", index, wheel.requirement]);
+  showCommand("uv", wheel.os, ["uv", "pip", "install", "--index", index, wheel.requirement]);
   byId("notes").replaceChildren(...notesFor(wheel, sm).map((note) => element("li", {}, note)));
 }
 
@@ -173,7 +181,8 @@ async function copy(button) {
 }
 
 function start() {
-  const system = navigator.userAgent.includes("Windows") ? "windows-x86_64" : "linux-x86_64";
+  const cpu = /aarch64/.test(navigator.userAgent + navigator.platform) ? "aarch64" : "x86_64";
+  const system = `${navigator.userAgent.includes("Windows") ? "windows" : "linux"}-${cpu}`;
   const likely = wheels.filter((wheel) => wheel.os === system);
   const first = best(likely.length ? likely : wheels);
   fillChoices();

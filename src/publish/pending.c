@@ -4,21 +4,22 @@
 #include "publish/roster.h"
 #include "source/source.h"
 
-static char *revision_of(const Recipe *recipe, const char *cache, const Job *job, GError **error)
+static char *revision_of(const Recipe *recipe, const char *cache, const char *out, const Job *job,
+                         GError **error)
 {
     char *pinned = roster_pinned_revision(recipe);
 
     if (pinned) {
         return pinned;
     }
-    g_autoptr(Source) source = source_fetch(&recipe->source, cache, false, job, error);
+    g_autoptr(Source) source = source_fetch_for(&recipe->source, cache, out, false, job, error);
     return source ? g_strdup(source->revision) : NULL;
 }
 
 bool pending_keep(Plan *plan, const Recipe *recipe, const char *index, const char *cache,
-                  const Job *job, GError **error)
+                  const char *out, const Job *job, GError **error)
 {
-    g_autofree char *revision = revision_of(recipe, cache, job, error);
+    g_autofree char *revision = revision_of(recipe, cache, out, job, error);
     g_autoptr(json_t) listed = revision ? manifest_fetch_previous(index, job, error) : NULL;
 
     if (!listed) {

@@ -6,6 +6,7 @@
 
 /* Removes from the plan each cell for which the index (an address or a folder) lists a sound
  * wheel of the recipe's commit or archive. It may leave no cell. An address that answers 404
- * lists nothing. `cache` is used only to find the commit of a `path` source. */
+ * lists nothing. `cache`, and `out`, the folder of wheels, are used only to find the commit of a
+ * `path` source. */
 bool pending_keep(Plan *plan, const Recipe *recipe, const char *index, const char *cache,
-                  const Job *job, GError **error);
+                  const char *out, const Job *job, GError **error);

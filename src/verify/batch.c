@@ -6,6 +6,7 @@
 #include "verify/folder.h"
 #include "verify/record.h"
 #include "verify/verify.h"
+#include "wheel/house.h"
 
 /* Lays out the patched source in `scratch`, and returns the project's folder in it. */
 static char *prepare_project(const Batch *batch, const Cell *cell, const char *scratch,
@@ -81,6 +82,17 @@ static json_t *verify_one(const Batch *batch, const CellWheel *match, const Job 
     return result;
 }
 
+static void refuse_empty(const Batch *batch, GError **error)
+{
+    g_autofree char *folder = g_strconcat(batch->out, "/failed", NULL);
+    g_auto(GStrv) failed = house_wheels(folder);
+
+    error_set(error, STATUS_USAGE,
+              "%s holds no wheel of %s for this machine; build first, or see --out%s%s", batch->out,
+              batch->recipe->name, *failed ? ". Wheels that failed their build are in " : "",
+              *failed ? folder : "");
+}
+
 json_t *batch_verify(const Batch *batch, const Plan *plan, const Job *job, GError **error)
 {
     g_autoptr(GArray) matches = folder_match_wheels(batch->out, batch->recipe, plan, error);
@@ -103,9 +115,7 @@ json_t *batch_verify(const Batch *batch, const Plan *plan, const Job *job, GErro
         json_array_append_new(results, result);
     }
     if (json_array_size(results) == 0) {
-        error_set(error, STATUS_USAGE,
-                  "%s holds no wheel of %s for this machine; build first, or see --out", batch->out,
-                  batch->recipe->name);
+        refuse_empty(batch, error);
         return NULL;
     }
     return g_steal_pointer(&results);

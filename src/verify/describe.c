@@ -1,11 +1,13 @@
 #include "verify/verify.h"
 
+#include "base/inside.h"
+
 /* The text is the wheel's and its checks', so it may not start a line or steer a terminal. */
 static void append_plain(GString *text, const char *foreign)
 {
-    for (; *foreign; foreign++) {
-        g_string_append_c(text, g_ascii_iscntrl(*foreign) ? ' ' : *foreign);
-    }
+    g_autofree char *line = text_one_line(foreign);
+
+    g_string_append(text, line);
 }
 
 static void append_check(GString *text, const json_t *check)

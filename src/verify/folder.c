@@ -1,44 +1,24 @@
 #include "verify/folder.h"
 
-#include "base/files.h"
 #include "wheel/contents.h"
-#include "wheel/name.h"
+#include "wheel/house.h"
 
 /* Path -> the cell in its build record, for each wheel that the recipe built. */
 static json_t *read_cells(const char *folder, const Recipe *recipe, GError **error)
 {
-    g_auto(GStrv) names = folder_list(folder);
+    g_auto(GStrv) paths = house_wheels(folder);
     g_autoptr(json_t) cells = json_object();
 
-    for (char **name = names; *name; name++) {
-        g_autofree char *path = g_build_filename(folder, *name, NULL);
+    for (char **path = paths; *path; path++) {
         g_autoptr(json_t) record = NULL;
-        if (**name == '.' || !g_str_has_suffix(*name, ".whl")) {
-            continue;
-        }
-        if (!wheel_read_record(path, &record, error)) {
+        if (!wheel_read_record(*path, &record, error)) {
             return NULL;
         }
         if (g_strcmp0(json_text(record, "name"), recipe->name) == 0) {
-            json_object_set_nocheck(cells, path, json_object_get(record, "cell"));
+            json_object_set_nocheck(cells, *path, json_object_get(record, "cell"));
         }
     }
     return g_steal_pointer(&cells);
-}
-
-/* An abi3 or py3-none wheel belongs to the cells of other Pythons too. */
-static bool belongs(const char *wheel, const json_t *built_for, const Cell *cell)
-{
-    g_autoptr(WheelName) name = wheel_name_parse(wheel, NULL);
-    g_autoptr(json_t) wanted = cell_to_json(cell);
-    static const char *const axes[] = {"os", "torch", "cuda", "arch"};
-
-    for (size_t i = 0; i < G_N_ELEMENTS(axes); i++) {
-        if (!json_equal(json_object_get(built_for, axes[i]), json_object_get(wanted, axes[i]))) {
-            return false;
-        }
-    }
-    return name && wheel_name_serves_python(name, cell->python);
 }
 
 static void clear_match(void *match)
@@ -61,7 +41,7 @@ GArray *folder_match_wheels(const char *folder, const Recipe *recipe, const Plan
         const char *wheel;
         json_t *built_for;
         json_object_foreach (cells, wheel, built_for) {
-            if (belongs(wheel, built_for, match.cell)) {
+            if (house_wheel_serves(wheel, built_for, match.cell)) {
                 match.wheel = g_strdup(wheel);
                 g_array_append_val(matches, match);
             }

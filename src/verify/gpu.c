@@ -1,6 +1,7 @@
 #include "verify/gpu.h"
 
 #include "base/job.h"
+#include "os/process.h"
 
 enum {
     QUERY_SECONDS = 60
@@ -37,7 +38,7 @@ GPtrArray *gpu_list_parse(const char *csv)
 
 GPtrArray *gpu_list(void)
 {
-    g_autofree char *program = g_find_program_in_path("nvidia-smi");
+    g_autofree char *program = os_program_find("nvidia-smi", NULL);
     g_autofree char *csv = NULL;
     Job quiet = {0};
     Command query = {.argv = ARGV(program, "--query-gpu=name,compute_cap,driver_version",

@@ -4,6 +4,7 @@
 #include "base/files.h"
 #include "os/fs.h"
 #include "os/process.h"
+#include "os/traits.h"
 
 enum {
     POLL_MILLISECONDS = 50,
@@ -31,7 +32,9 @@ static GStrv child_environment(void)
 {
     static const char allowed[] =
         "^(PATH|HOME|USER|LOGNAME|LANG|LC_\\w+|TMPDIR|TEMP|TMP|LD_LIBRARY_PATH|XDG_CACHE_HOME|"
-        "SYSTEMROOT|USERPROFILE|(?!\\w*(TOKEN|SECRET|PASSWORD|KEY))(CUDA|NVIDIA|TRITON)_\\w+)=";
+        "SYSTEMROOT|SYSTEMDRIVE|WINDIR|COMSPEC|PATHEXT|USERNAME|USERPROFILE|(LOCAL)?APPDATA|"
+        "PROGRAMFILES|PROGRAMDATA|PROCESSOR_ARCHITECTURE|NUMBER_OF_PROCESSORS|"
+        "(?!\\w*(TOKEN|SECRET|PASSWORD|KEY))(CUDA|NVIDIA|TRITON)_\\w+)=";
     g_auto(GStrv) ours = g_get_environ();
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
 
@@ -56,14 +59,14 @@ static void end_case(json_t *seen, json_t *result)
 }
 
 /* Takes in the whole lines past *offset. True when there were any. */
-static bool read_news(FILE *events, long *offset, json_t *seen)
+static bool read_news(FILE *events, gint64 *offset, json_t *seen)
 {
-    long start = *offset;
+    gint64 start = *offset;
     json_t *news;
 
-    while (fseek(events, *offset, SEEK_SET) == 0 &&
+    while (fseeko(events, *offset, SEEK_SET) == 0 &&
            (news = json_loadf(events, JSON_DISABLE_EOF_CHECK, NULL))) {
-        *offset = ftell(events);
+        *offset = ftello(events);
         if (json_object_get(news, "result")) {
             end_case(seen, json_object_get(news, "result"));
             json_object_del(news, "result");
@@ -81,7 +84,9 @@ static char *describe_exit(const OsExit *end)
 
     switch (end->ending) {
     case OS_CRASHED:
-        return g_strdup_printf("crashed (%s)", g_strsignal(end->code - SIGNAL_BASE));
+        return os_is_windows()
+                   ? g_strdup_printf("crashed (exception 0x%08X)", (guint)end->code)
+                   : g_strdup_printf("crashed (%s)", g_strsignal(end->code - SIGNAL_BASE));
     case OS_KILLED:
         return g_strdup("was killed, perhaps for lack of memory");
     default:
@@ -94,7 +99,7 @@ static char *follow(OsProcess *process, FILE *events, const HarnessRun *run, jso
                     const Job *job, GError **error)
 {
     g_autoptr(GTimer) silence = g_timer_new();
-    long offset = 0;
+    gint64 offset = 0;
     OsExit end;
 
     while (true) {

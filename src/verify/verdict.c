@@ -1,7 +1,7 @@
 #include "verify/verdict.h"
 
-#include "plan/arch.h"
 #include "verify/witness.h"
+#include "wheel/targets.h"
 
 enum {
     SM_END = 300
@@ -9,15 +9,10 @@ enum {
 
 Served verdict_serves(const GArray *targets, int gpu_sm)
 {
-    Served best = SERVED_NOT;
-
-    for (guint i = 0; i < targets->len; i++) {
-        Arch code = g_array_index(targets, Arch, i);
-        if (arch_runs_on(code, gpu_sm)) {
-            best = MAX(best, code.ptx ? SERVED_BY_JIT : SERVED_NATIVELY);
-        }
+    if (targets_run_on(targets, false, gpu_sm)) {
+        return SERVED_NATIVELY;
     }
-    return best;
+    return targets_run_on(targets, true, gpu_sm) ? SERVED_BY_JIT : SERVED_NOT;
 }
 
 json_t *verdict_fitting(const GArray *targets)
@@ -47,29 +42,9 @@ static void conclude(json_t *outcome, const char *state, const char *format, ...
 
 static char *describe_targets(const GArray *targets)
 {
-    GString *text = g_string_new(targets->len ? "" : "no device code");
+    g_autofree char *all = targets_describe(targets);
 
-    for (guint i = 0; i < targets->len; i++) {
-        Arch code = g_array_index(targets, Arch, i);
-        g_autofree char *number = arch_number(code);
-        g_string_append_printf(text, "%s%s_%s", i ? ", " : "only ", code.ptx ? "compute" : "sm",
-                               number);
-    }
-    return g_string_free(text, false);
-}
-
-static bool claims(char *const *claimed, int gpu_sm)
-{
-    Arch target;
-
-    for (; claimed && *claimed; claimed++) {
-        if (arch_parse(*claimed, &target) &&
-            (arch_runs_on(target, gpu_sm) ||
-             arch_runs_on((Arch){.sm = target.sm, .suffix = target.suffix}, gpu_sm))) {
-            return true;
-        }
-    }
-    return false;
+    return targets->len > 0 ? g_strconcat("only ", all, NULL) : g_strdup("no device code");
 }
 
 /* Fails a wheel that was built for one of the devices and holds no code for it. */
@@ -77,10 +52,11 @@ static void judge_claims(json_t *outcome, const json_t *devices, const WheelCode
 {
     size_t i;
     json_t *device;
+    g_autoptr(Targets) claimed = targets_from_list(code->claimed);
 
     json_array_foreach (devices, i, device) {
         int sm = (int)json_int(device, "sm");
-        if (claims(code->claimed, sm) && !verdict_serves(code->targets, sm)) {
+        if (verdict_serves(claimed, sm) && !verdict_serves(code->targets, sm)) {
             g_autofree char *held = describe_targets(code->targets);
             json_object_set_new(outcome, "gpu", json_deep_copy(device));
             conclude(outcome, "failed", "no sm_%d code: the wheel claims to serve %s, but holds %s",

@@ -1,47 +1,34 @@
 #include "verify/verify.h"
 
 #include "base/files.h"
-#include "base/unpack.h"
 #include "verify/gpu.h"
 #include "verify/harness.h"
+#include "verify/install.h"
 #include "verify/record.h"
 #include "verify/verdict.h"
 #include "wheel/contents.h"
-#include "wheel/device.h"
+#include "wheel/kernels.h"
 
 enum {
     DEFAULT_TIMEOUT_SECONDS = 300
 };
 
-/* Moves what <name>.data holds for site-packages to its place. */
-static bool spread_data(const char *site, const char *name, GError **error)
+/* As the keys of an object: the libraries that the wheel needs and does not hold. */
+static json_t *outside_libraries(const Inventory *wheel)
 {
-    for (const char *const *scheme = ARGV("purelib", "platlib"); *scheme; scheme++) {
-        g_autofree char *from = g_build_filename(site, name, *scheme, NULL);
-        if (g_file_test(from, G_FILE_TEST_IS_DIR) && !folder_copy(from, site, error)) {
-            return false;
-        }
-        path_remove(from);
-    }
-    return true;
-}
+    json_t *names = json_object();
 
-/* Beside the environment, not into it: that may be the user's own, or shared with other cells. */
-static bool install(const char *wheel, const char *site, const Job *job, GError **error)
-{
-    if (!unpack_archive(wheel, site, job, error)) {
-        return false;
-    }
-    g_auto(GStrv) names = folder_list(site);
-    for (char **name = names; *name; name++) {
-        if (g_str_has_suffix(*name, ".data") && !spread_data(site, *name, error)) {
-            return false;
+    for (guint i = 0; i < wheel->libraries->len; i++) {
+        const GPtrArray *outside = ((const Library *)wheel->libraries->pdata[i])->outside;
+        for (guint j = 0; j < outside->len; j++) {
+            json_object_set_new(names, outside->pdata[j], json_true());
         }
     }
-    return true;
+    return names;
 }
 
-static json_t *make_request(const VerifyInputs *inputs, const WheelCode *code, const char *site)
+static json_t *make_request(const VerifyInputs *inputs, const Inventory *wheel,
+                            const WheelCode *code, const char *site)
 {
     const VerifySpec *spec = inputs->spec;
     json_t *symbols = json_array();
@@ -50,30 +37,30 @@ static json_t *make_request(const VerifyInputs *inputs, const WheelCode *code, c
         const Kernel *kernel = code->kernels->pdata[i];
         json_array_append_new(symbols, json_from_text(kernel->symbol));
     }
-    return json_pack("{so so so so so so so so}", "site", json_from_text(site), "modules",
+    return json_pack("{so so so so so so so so so}", "site", json_from_text(site), "modules",
                      json_from_strv(spec->modules), "operators", json_from_strv(spec->operators),
                      "checks", json_from_text(spec->checks), "pytest", json_from_strv(spec->pytest),
                      "project", json_from_text(inputs->project), "symbols", symbols, "fitting",
-                     verdict_fitting(code->targets));
+                     verdict_fitting(code->targets), "outside", outside_libraries(wheel));
 }
 
-static json_t *observe(const char *wheel, const WheelCode *code, const VerifyInputs *inputs,
+static json_t *observe(const Inventory *wheel, const WheelCode *code, const VerifyInputs *inputs,
                        const Job *job, GError **error)
 {
-    g_autofree char *parent = g_canonicalize_filename(inputs->scratch, NULL);
+    g_autofree char *parent = path_absolute(inputs->scratch, NULL);
     g_autoptr(Scratch) folder = folder_make_unique(parent, "verify-", error);
 
     if (!folder) {
         return NULL;
     }
     g_autofree char *site = g_build_filename(folder, "site-packages", NULL);
-    g_autoptr(json_t) request = make_request(inputs, code, site);
+    g_autoptr(json_t) request = make_request(inputs, wheel, code, site);
     double timeout = inputs->spec->timeout;
     HarnessRun run = {.python = inputs->environment->python,
                       .folder = folder,
                       .request = request,
                       .timeout = timeout > 0 ? timeout : DEFAULT_TIMEOUT_SECONDS};
-    return install(wheel, site, job, error) ? harness_run(&run, job, error) : NULL;
+    return install_wheel(wheel, site, job, error) ? harness_run(&run, job, error) : NULL;
 }
 
 /* Notes what the run depended on besides the wheel. */
@@ -91,16 +78,17 @@ static void add_setup(json_t *outcome, const VerifyInputs *inputs, const char *d
 
 json_t *verify_wheel(const char *wheel, const VerifyInputs *inputs, const Job *job, GError **error)
 {
-    g_autoptr(GArray) targets = wheel_device_targets(wheel, error);
-    g_autoptr(GPtrArray) kernels = targets ? wheel_kernels(wheel, error) : NULL;
+    g_autoptr(Inventory) inventory = inventory_take(wheel, READ_KERNELS, error);
     g_autoptr(json_t) record = NULL;
 
-    if (!kernels || !wheel_read_record(wheel, &record, error)) {
+    if (!inventory || !contents_record(inventory->zip, &record, error)) {
         return NULL;
     }
+    g_autoptr(Targets) targets = inventory_targets(inventory);
+    g_autoptr(GPtrArray) kernels = kernels_list(inventory);
     g_auto(GStrv) claimed = json_to_strv(json_object_get(json_object_get(record, "cell"), "arch"));
     WheelCode code = {.targets = targets, .kernels = kernels, .claimed = claimed};
-    g_autoptr(json_t) seen = observe(wheel, &code, inputs, job, error);
+    g_autoptr(json_t) seen = observe(inventory, &code, inputs, job, error);
     if (!seen) {
         return NULL;
     }
@@ -177,7 +165,8 @@ bool verify_is_due(const char *wheel, const Digest *sha256, const VerifySpec *sp
             return false;
         }
     }
-    g_autoptr(GArray) targets = wheel_device_targets(wheel, NULL);
+    g_autoptr(Inventory) inventory = inventory_take(wheel, READ_TARGETS, NULL);
+    g_autoptr(Targets) targets = inventory ? inventory_targets(inventory) : NULL;
     for (guint i = 0; targets && i < gpus->len; i++) {
         if (verdict_serves(targets, ((const Gpu *)gpus->pdata[i])->sm)) {
             return true;

@@ -1,4 +1,4 @@
-"""What a checks file imports. It only measures: verdict.c decides what passes."""
+"""What a checks file imports. It only measures: witness.c decides what passes."""
 
 from __future__ import annotations
 

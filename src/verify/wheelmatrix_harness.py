@@ -76,9 +76,9 @@ class Harness:
             raise checks.Misuse("operators and checks need torch; add it to verify.requires")
         for name in self.request["modules"] or load.native_packages(self.site):
             self.tell(step=f"importing {name}")
-            load.load_module(name, self.site)
+            load.load_module(name, self.site, self.request["outside"])
         for name in self.request["operators"]:
-            load.find_operator(name, self.site)
+            load.find_operator(name, self.site, self.request["outside"])
 
     def run_on_gpu(self) -> None:
         import wheelmatrix_gpu as gpu

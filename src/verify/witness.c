@@ -1,6 +1,6 @@
 #include "verify/witness.h"
 
-#include "wheel/device.h"
+#include "wheel/kernels.h"
 
 #define ANONYMOUS "(anonymous namespace)"
 

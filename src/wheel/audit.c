@@ -23,7 +23,7 @@ static GPtrArray *read_torch(const char *package, GError **error)
             return NULL;
         }
         Library *library = library_read(&(Bytes){.file = file, .size = stamp.size}, *name,
-                                        READ_SYMBOLS, &(Quota){.wheel_size = stamp.size});
+                                        READ_SYMBOLS, &(Effort){.wheel_size = stamp.size});
         if (library) {
             g_ptr_array_add(libraries, library);
         }

@@ -87,8 +87,9 @@ static void add_needs(GString *out, const json_t *needs, const json_t *floors)
 {
     g_autoptr(GString) line = g_string_new(NULL);
     const json_t *abi = json_object_get(needs, "cxx11_abi");
+    const char *os = json_text(needs, "os");
 
-    add_part(line, "", json_text(needs, "os"), "");
+    add_part(line, "", os, g_strcmp0(os, "any") == 0 ? " OS" : "");
     add_part(line, "Python ", json_text(needs, "python"), "");
     if (json_text(needs, "torch")) {
         add_part(line, "torch ", json_text(needs, "torch"),

@@ -32,12 +32,12 @@ static const char *cpu_name(const ElfFile *elf)
     }
 }
 
-static bool add_folders(const char *search_path, Library *library, Quota *quota, GError **error)
+static bool add_folders(const char *search_path, Library *library, Effort *effort, GError **error)
 {
     while (*search_path) {
         size_t length = strcspn(search_path, ":");
         g_autofree char *folder = g_strndup(search_path, length);
-        if (!library_add_need(library->rpaths, folder, quota, error)) {
+        if (!library_add_need(library->rpaths, folder, effort, error)) {
             return false;
         }
         search_path += length + (search_path[length] == ':');
@@ -48,7 +48,7 @@ static bool add_folders(const char *search_path, Library *library, Quota *quota,
 static bool read_dynamic_entry(const ElfTable *table, ElfDynamic entry, Library *library,
                                GError **error)
 {
-    Quota *quota = table->elf->quota;
+    Effort *effort = table->elf->effort;
     bool is_path = entry.tag == DYNAMIC_RPATH || entry.tag == DYNAMIC_RUNPATH;
 
     if (!is_path && entry.tag != DYNAMIC_NEEDED &&
@@ -61,10 +61,10 @@ static bool read_dynamic_entry(const ElfTable *table, ElfDynamic entry, Library 
     }
     if (entry.tag == DYNAMIC_SONAME) {
         library->soname = g_strdup(text);
-        return quota_keep(quota, strlen(text), error);
+        return effort_keep(effort, strlen(text), error);
     }
-    return is_path ? add_folders(text, library, quota, error)
-                   : library_add_need(library->needed, text, quota, error);
+    return is_path ? add_folders(text, library, effort, error)
+                   : library_add_need(library->needed, text, effort, error);
 }
 
 static bool read_dynamic(const ElfTable *table, Library *library, GError **error)
@@ -101,7 +101,7 @@ static bool read_symbols(const ElfTable *table, Library *library, GError **error
     for (guint i = 0; elf_symbol(table, i, &symbol); i++) {
         const char *name = elf_text(table->elf, table->strings, symbol.name, error);
         GPtrArray *list = name ? list_for(library, &symbol, name) : NULL;
-        if (!name || (list && !quota_keep_name(table->elf->quota, name, list, error))) {
+        if (!name || (list && !effort_keep_name(table->elf->effort, name, list, error))) {
             return false;
         }
     }
@@ -137,7 +137,7 @@ static bool read_versions(const ElfTable *table, Library *library, GError **erro
             const char *name = elf_text(elf, table->strings, field(table, file, 4), error);
             const char *version =
                 name ? elf_text(elf, table->strings, field(table, at, 8), error) : NULL;
-            if (!version || !library_add_version(library, name, version, elf->quota, error)) {
+            if (!version || !library_add_version(library, name, version, elf->effort, error)) {
                 return false;
             }
         }
@@ -149,7 +149,7 @@ static bool read_device_code(const ElfFile *elf, const ElfSection *from, GBytes 
                              Library *library, GError **error)
 {
     const char *name = elf_text(elf, names, from->name, error);
-    FatbinSection section = {elf->bytes, elf->quota, from->offset, from->size,
+    FatbinSection section = {elf->bytes, elf->effort, from->offset, from->size,
                              g_strcmp0(name, "__nv_relfatbin") == 0};
 
     return name && ((!section.relocatable && !g_str_equal(name, ".nv_fatbin")) ||
@@ -175,11 +175,11 @@ static bool read_section(const ElfFile *elf, const ElfSection *section, GBytes *
     }
 }
 
-bool elf_read(const Bytes *bytes, Library *library, Quota *quota, GError **error)
+bool elf_read(const Bytes *bytes, Library *library, Effort *effort, GError **error)
 {
     g_auto(ElfFile) elf = {0};
 
-    if (!elf_open(&elf, bytes, quota, error)) {
+    if (!elf_open(&elf, bytes, effort, error)) {
         return false;
     }
     library->cpu = cpu_name(&elf);

@@ -4,4 +4,4 @@
 #include "wheel/library.h"
 
 /* Fills in a new Library. */
-bool elf_read(const Bytes *bytes, Library *library, Quota *quota, GError **error);
+bool elf_read(const Bytes *bytes, Library *library, Effort *effort, GError **error);

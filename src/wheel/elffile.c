@@ -40,19 +40,19 @@ const char *elf_text(const ElfFile *elf, GBytes *strings, guint64 offset, GError
     size_t room = text ? g_bytes_get_size(strings) - offset : 0;
     size_t length = text ? strnlen(text, room) : 0;
 
-    if (!quota_read(elf->quota, length, error)) {
+    if (!effort_read(elf->effort, length, error)) {
         return NULL;
     }
     return length < room ? text : "";
 }
 
-bool elf_open(ElfFile *elf, const Bytes *bytes, Quota *quota, GError **error)
+bool elf_open(ElfFile *elf, const Bytes *bytes, Effort *effort, GError **error)
 {
     guint8 start[BYTE_ORDER_AT + 1] = {0};
 
     bytes_read(bytes, 0, start, sizeof start);
     *elf = (ElfFile){.bytes = bytes,
-                     .quota = quota,
+                     .effort = effort,
                      .word = start[CLASS_AT] == 2 ? 8 : 4,
                      .big_endian = start[BYTE_ORDER_AT] == 2};
     g_autoptr(GBytes) header = bytes_slice(bytes, 0, file_header_size(elf));
@@ -79,7 +79,7 @@ GBytes *elf_contents(const ElfFile *elf, const ElfSection *section, GError **err
     } else if (section->size > LIBRARY_TABLE_LIMIT) {
         error_set(error, STATUS_REJECTED, "one of its tables is larger than the limit of %d MiB",
                   (int)(LIBRARY_TABLE_LIMIT / MIB));
-    } else if (quota_read(elf->quota, section->size + TABLE_COST, error)) {
+    } else if (effort_read(elf->effort, section->size + TABLE_COST, error)) {
         data = bytes_slice(elf->bytes, section->offset, section->size);
         if (!data) {
             fail_errno(error, "read", "its tables");

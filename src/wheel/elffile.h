@@ -3,7 +3,7 @@
 #pragma once
 
 #include "wheel/bytes.h"
-#include "wheel/quota.h"
+#include "wheel/effort.h"
 
 #define ELF_MAGIC "\177ELF"
 
@@ -18,7 +18,7 @@ enum {
 
 typedef struct {
     const Bytes *bytes;
-    Quota *quota;
+    Effort *effort;
     guint word; /* the size of an address: 4 or 8 */
     bool big_endian;
     guint type, machine, version;
@@ -28,7 +28,7 @@ typedef struct {
 } ElfFile;
 
 /* Reads the file's header alone. */
-bool elf_open(ElfFile *elf, const Bytes *bytes, Quota *quota, GError **error);
+bool elf_open(ElfFile *elf, const Bytes *bytes, Effort *effort, GError **error);
 bool elf_load_sections(ElfFile *elf, GError **error);
 void elf_close(ElfFile *elf);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ElfFile, elf_close)
@@ -55,7 +55,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ElfTable, elf_table_clear)
 
 /* A number of `size` bytes; 0 where it lies outside. */
 guint64 elf_number(const ElfFile *elf, GBytes *data, guint64 offset, guint size);
-/* A string; "" where it lies outside. NULL once the quota is used up. */
+/* A string; "" where it lies outside. NULL once the effort passes its limits. */
 const char *elf_text(const ElfFile *elf, GBytes *strings, guint64 offset, GError **error);
 
 typedef struct {

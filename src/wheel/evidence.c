@@ -50,7 +50,7 @@ Evidence *evidence_gather(const char *wheel, GError **error)
 {
     g_autoptr(Evidence) evidence = g_new0(Evidence, 1);
 
-    evidence->name = wheel_name_parse(wheel, error);
+    evidence->name = zipfile_exists(wheel, error) ? wheel_name_parse(wheel, error) : NULL;
     evidence->inventory = evidence->name ? inventory_take(wheel, READ_TARGETS, error) : NULL;
     if (!evidence->inventory) {
         return NULL;

@@ -122,7 +122,7 @@ static GBytes *read_image(const FatbinSection *section, const Entry *entry, GErr
                   (int)(DEVICE_IMAGE_LIMIT / MIB));
         return NULL;
     }
-    if (!quota_read(section->quota, MAX(size, stored_size), error)) {
+    if (!effort_read(section->effort, MAX(size, stored_size), error)) {
         return NULL;
     }
     g_autoptr(GBytes) stored = stored_size <= header->size
@@ -146,14 +146,15 @@ static bool inspect_entry(DeviceCode *code, const FatbinSection *section, const 
         return false;
     }
     const Bytes image = {.memory = g_bytes_get_data(data, NULL), .size = g_bytes_get_size(data)};
-    bool ok = entry->header.kind == ENTRY_PTX ? ptx_read(&image, &found, section->quota, NULL)
-                                              : cubin_read(&image, &found, section->quota, NULL);
+    bool ok = entry->header.kind == ENTRY_PTX ? ptx_read(&image, &found, section->effort, NULL)
+                                              : cubin_read(&image, &found, section->effort, NULL);
     if (found.first && !*kernel) {
         *kernel = g_steal_pointer(&found.first);
         code->toolkit = MAX(code->toolkit, found.toolkit);
     }
     g_free(found.first);
-    return quota_holds(section->quota, error) && (ok || fail_damaged(error, entry->payload));
+    return effort_within_limits(section->effort, error) &&
+           (ok || fail_damaged(error, entry->payload));
 }
 
 static bool read_entries(const FatbinSection *section, guint64 offset, guint64 end, GArray *entries,
@@ -172,7 +173,7 @@ static bool read_entries(const FatbinSection *section, guint64 offset, guint64 e
                         "a fatbin in it has more than the limit of %d images",
                         FATBIN_IMAGE_COUNT_LIMIT);
         }
-        if (!quota_read(section->quota, QUOTA_STEP, error)) {
+        if (!effort_read(section->effort, EFFORT_STEP, error)) {
             return false;
         }
         entry.payload = offset + header->header_size;
@@ -291,7 +292,7 @@ static bool read_container(DeviceCode *code, const FatbinSection *section, guint
     }
     guint64 start = *offset + header.header_size;
     *offset = start + header.size;
-    return quota_read(section->quota, QUOTA_STEP, error) &&
+    return effort_read(section->effort, EFFORT_STEP, error) &&
            read_entries(section, start, *offset, entries, error) &&
            add_container(code, section, entries, error);
 }
@@ -306,7 +307,7 @@ bool device_code_read(DeviceCode *code, const FatbinSection *section, GError **e
     for (guint64 offset = section->offset; code->depth != READ_SYMBOLS && offset < end;) {
         guint64 padding = skip_padding(section->bytes, offset, end) - offset;
         offset += padding;
-        if (!quota_read(section->quota, padding, error) ||
+        if (!effort_read(section->effort, padding, error) ||
             (offset < end && !read_container(code, section, &offset, error))) {
             return false;
         }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wheel/bytes.h"
-#include "wheel/quota.h"
+#include "wheel/effort.h"
 #include "wheel/targets.h"
 
 /* PTX ISA 7.x came with CUDA 11, 8.x with CUDA 12 and 9.x with CUDA 13. */
@@ -43,7 +43,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DeviceCode, device_code_free)
 
 typedef struct {
     const Bytes *bytes;
-    Quota *quota;
+    Effort *effort;
     guint64 offset, size;
     bool relocatable;
 } FatbinSection;

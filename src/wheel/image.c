@@ -13,14 +13,14 @@ static bool wants_more(const ImageKernels *kernels)
     return kernels->all || !kernels->first;
 }
 
-static bool add_kernel(ImageKernels *kernels, const char *symbol, Quota *quota, GError **error)
+static bool add_kernel(ImageKernels *kernels, const char *symbol, Effort *effort, GError **error)
 {
     bool is_new = kernels->all ? g_hash_table_add(kernels->all, g_strdup(symbol)) : true;
 
     if (!kernels->first) {
         kernels->first = g_strdup(symbol);
     }
-    return !is_new || quota_keep(quota, strlen(symbol), error);
+    return !is_new || effort_keep(effort, strlen(symbol), error);
 }
 
 static bool read_symbols(const ElfFile *elf, const ElfSection *section, ImageKernels *kernels,
@@ -35,7 +35,7 @@ static bool read_symbols(const ElfFile *elf, const ElfSection *section, ImageKer
     for (guint i = 0; wants_more(kernels) && elf_symbol(&table, i, &symbol); i++) {
         if (symbol.function && symbol.defined && (symbol.other & CUDA_ENTRY)) {
             const char *name = elf_text(elf, table.strings, symbol.name, error);
-            if (!name || !add_kernel(kernels, name, elf->quota, error)) {
+            if (!name || !add_kernel(kernels, name, elf->effort, error)) {
                 return false;
             }
         }
@@ -54,13 +54,13 @@ static bool read_note(const ElfFile *elf, const ElfSection *section, int *toolki
         int noted = release ? (int)(g_ascii_strtod(release, NULL) * 10 + 0.5) : 0;
         *toolkit = MAX(*toolkit, noted);
     }
-    return quota_read(elf->quota, QUOTA_STEP, error);
+    return effort_read(elf->effort, EFFORT_STEP, error);
 }
 
-bool cubin_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error)
+bool cubin_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GError **error)
 {
     g_auto(ElfFile) elf = {0};
-    bool ok = elf_open(&elf, image, quota, error) && elf_load_sections(&elf, error);
+    bool ok = elf_open(&elf, image, effort, error) && elf_load_sections(&elf, error);
 
     /* The older cubin format keeps the toolkit's version here, and the newer one in a note. */
     if (ok && elf.version >= 90 && elf.version < 130) {
@@ -77,7 +77,7 @@ bool cubin_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError 
     return ok;
 }
 
-bool ptx_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error)
+bool ptx_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GError **error)
 {
     g_autoptr(GRegex) regex =
         g_regex_new("(*LF)^[ \\t]*+(?:\\.(?:visible|weak)\\s++)?\\.entry\\s++([\\w$]+)",
@@ -89,7 +89,7 @@ bool ptx_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **
     g_regex_match_full(regex, text, (gssize)strnlen(text, image->size), 0, 0, &match, NULL);
     while (ok && g_match_info_matches(match)) {
         g_autofree char *symbol = g_match_info_fetch(match, 1);
-        ok = add_kernel(kernels, symbol, quota, error);
+        ok = add_kernel(kernels, symbol, effort, error);
         if (!wants_more(kernels)) {
             break;
         }

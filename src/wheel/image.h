@@ -2,7 +2,7 @@
 #pragma once
 
 #include "wheel/bytes.h"
-#include "wheel/quota.h"
+#include "wheel/effort.h"
 
 typedef struct {
     GHashTable *all; /* receives every kernel's symbol; or NULL, where the first is enough */
@@ -10,6 +10,6 @@ typedef struct {
     int toolkit;     /* the CUDA version that wrote a cubin, as 128, where it says so */
 } ImageKernels;
 
-bool cubin_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error);
+bool cubin_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GError **error);
 /* The image is in memory. */
-bool ptx_read(const Bytes *image, ImageKernels *kernels, Quota *quota, GError **error);
+bool ptx_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GError **error);

@@ -13,7 +13,7 @@ typedef struct {
     GPtrArray *queue; /* Member, the largest first */
     gint next;        /* atomic */
     GMutex reading;   /* one library at a time has its tables in memory; also guards: */
-    Quota quota;
+    Effort effort;
     guint libraries;
 } Survey;
 
@@ -43,13 +43,13 @@ static bool read_library(Survey *survey, Member *member, FILE *copy, GError **er
     const Bytes bytes = {.file = copy, .size = member->entry.size};
     g_autoptr(GError) problem = NULL;
 
-    member->library = library_read(&bytes, member->entry.name, survey->depth, &survey->quota);
+    member->library = library_read(&bytes, member->entry.name, survey->depth, &survey->effort);
     survey->libraries += member->library && member->library->loadable;
     if (survey->libraries > WHEEL_LIBRARY_LIMIT) {
         return zipfile_refuse(survey->zip, error, "holds more than the limit of %d libraries",
                               WHEEL_LIBRARY_LIMIT);
     }
-    return quota_holds(&survey->quota, &problem) ||
+    return effort_within_limits(&survey->effort, &problem) ||
            zipfile_refuse(survey->zip, error, "%s", problem->message);
 }
 
@@ -93,7 +93,7 @@ static bool survey_members(const Inventory *inventory, ReadDepth depth, GError *
     Survey survey = {.zip = inventory->zip,
                      .depth = depth,
                      .queue = queue,
-                     .quota = {.wheel_size = zipfile_size(inventory->zip)}};
+                     .effort = {.wheel_size = zipfile_size(inventory->zip)}};
     GThread *workers[WORKER_LIMIT];
     int cores = os_available_cores("/");
     int count = CLAMP(cores, 1, WORKER_LIMIT);

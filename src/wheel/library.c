@@ -25,7 +25,7 @@ static void version_need_free(void *data)
     g_free(need);
 }
 
-Library *library_read(const Bytes *bytes, const char *path, ReadDepth depth, Quota *quota)
+Library *library_read(const Bytes *bytes, const char *path, ReadDepth depth, Effort *effort)
 {
     char start[MAGIC_SIZE];
     bool elf = bytes_read(bytes, 0, start, MAGIC_SIZE) && memcmp(start, ELF_MAGIC, MAGIC_SIZE) == 0;
@@ -50,7 +50,8 @@ Library *library_read(const Bytes *bytes, const char *path, ReadDepth depth, Quo
         .python_imports = g_ptr_array_new_with_free_func(g_free),
         .device = device_code_new(depth),
     };
-    if (!(elf ? elf_read(bytes, library, quota, &error) : pe_read(bytes, library, quota, &error))) {
+    if (!(elf ? elf_read(bytes, library, effort, &error)
+              : pe_read(bytes, library, effort, &error))) {
         library->damage = g_strdup(error->message);
     }
     return library;
@@ -73,19 +74,19 @@ void library_free(Library *library)
     g_free(library);
 }
 
-bool library_add_need(GPtrArray *list, const char *text, Quota *quota, GError **error)
+bool library_add_need(GPtrArray *list, const char *text, Effort *effort, GError **error)
 {
-    return quota_keep(quota, NEED_COST, error) && quota_keep_name(quota, text, list, error);
+    return effort_keep(effort, NEED_COST, error) && effort_keep_name(effort, text, list, error);
 }
 
-bool library_add_version(Library *library, const char *file, const char *version, Quota *quota,
+bool library_add_version(Library *library, const char *file, const char *version, Effort *effort,
                          GError **error)
 {
     VersionNeed *need = g_new(VersionNeed, 1);
 
     *need = (VersionNeed){g_strdup(file), g_strdup(version)};
     g_ptr_array_add(library->versions, need);
-    return quota_keep(quota, strlen(file) + strlen(version) + NEED_COST, error);
+    return effort_keep(effort, strlen(file) + strlen(version) + NEED_COST, error);
 }
 
 const char *library_file_name(const Library *library)

@@ -33,14 +33,15 @@ typedef struct {
 
 /* Whether a file that begins like this may be a library. */
 bool library_has_magic(const void *start, size_t size);
-/* NULL when the file is neither ELF nor PE. Once the quota is used up, it counts as damaged. */
-Library *library_read(const Bytes *bytes, const char *path, ReadDepth depth, Quota *quota);
+/* NULL when the file is neither ELF nor PE. Once the effort passes its limits, it counts as
+ * damaged. */
+Library *library_read(const Bytes *bytes, const char *path, ReadDepth depth, Effort *effort);
 void library_free(Library *library);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Library, library_free)
 
 /* For the readers of each format. `list` is `needed` or `rpaths`. */
-bool library_add_need(GPtrArray *list, const char *text, Quota *quota, GError **error);
-bool library_add_version(Library *library, const char *file, const char *version, Quota *quota,
+bool library_add_need(GPtrArray *list, const char *text, Effort *effort, GError **error);
+bool library_add_version(Library *library, const char *file, const char *version, Effort *effort,
                          GError **error);
 
 const char *library_file_name(const Library *library);

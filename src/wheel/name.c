@@ -1,7 +1,7 @@
 #include "wheel/name.h"
 
+#include "base/inside.h"
 #include "wheel/limits.h"
-#include "wheel/printable.h"
 
 static const struct {
     const char *platform, *cpu;
@@ -25,13 +25,13 @@ WheelName *wheel_name_parse(const char *path, GError **error)
     g_autoptr(GMatchInfo) match = NULL;
 
     if (strlen(file) > WHEEL_NAME_LIMIT) {
-        g_autofree char *shown = printable_text(file);
+        g_autofree char *shown = text_one_line(file);
         error_set(error, STATUS_USAGE, "%s: the name is longer than the limit of %d characters",
                   shown, WHEEL_NAME_LIMIT);
         return NULL;
     }
     if (!g_regex_match(regex, file, 0, &match)) {
-        g_autofree char *shown = printable_text(path);
+        g_autofree char *shown = text_one_line(path);
         const char *hint = strstr(file, "%2B") || strstr(file, "%2b")
                                ? "rename it with + in place of %2B"
                            : strchr(file, ' ') && g_str_has_suffix(file, ".whl")

@@ -35,7 +35,7 @@ typedef struct {
 
 typedef struct {
     const Bytes *bytes;
-    Quota *quota;
+    Effort *effort;
     FileHeader header;
     guint64 optional; /* the offset of the optional header */
     bool wide;
@@ -70,7 +70,7 @@ static size_t read_mapped(const Image *image, guint64 address, void *data, size_
         guint64 within = address - section->address;
         if (within < section->stored_size) {
             size = MIN(size, section->stored_size - within);
-            bool read = quota_read(image->quota, MAX(size, READ_COST), NULL) &&
+            bool read = effort_read(image->effort, MAX(size, READ_COST), NULL) &&
                         bytes_read(image->bytes, section->offset + within, data, size);
             return read ? size : 0;
         }
@@ -90,7 +90,7 @@ static bool add_symbol(const Image *image, guint64 address, GPtrArray *symbols)
 {
     char name[NAME_LIMIT];
 
-    return read_name(image, address, name) && quota_keep_name(image->quota, name, symbols, NULL);
+    return read_name(image, address, name) && effort_keep_name(image->effort, name, symbols, NULL);
 }
 
 /* The address of a table, or 0 when the image has none. */
@@ -147,7 +147,7 @@ static bool read_imports(const Image *image, Library *library)
             break;
         }
         if (!read_name(image, table.name, dll) ||
-            !library_add_need(library->needed, dll, image->quota, NULL)) {
+            !library_add_need(library->needed, dll, image->effort, NULL)) {
             return false;
         }
         GPtrArray *symbols = list_for(library, dll);
@@ -184,7 +184,7 @@ static bool read_device_code(const Image *image, Library *library, GError **erro
 {
     for (guint i = 0; i < image->header.section_count; i++) {
         const Section *from = &image->sections[i];
-        FatbinSection section = {image->bytes, image->quota, from->offset,
+        FatbinSection section = {image->bytes, image->effort, from->offset,
                                  MIN(from->size, from->stored_size),
                                  memcmp(from->name, "__nv_rel", sizeof from->name) == 0};
         if ((section.relocatable || memcmp(from->name, ".nv_fatb", sizeof from->name) == 0) &&
@@ -221,9 +221,9 @@ static const char *cpu_name(const FileHeader *header)
     }
 }
 
-bool pe_read(const Bytes *bytes, Library *library, Quota *quota, GError **error)
+bool pe_read(const Bytes *bytes, Library *library, Effort *effort, GError **error)
 {
-    Image image = {.bytes = bytes, .quota = quota};
+    Image image = {.bytes = bytes, .effort = effort};
     guint16 magic;
 
     if (!read_header(&image) || image.header.section_count > SECTION_LIMIT ||

@@ -5,4 +5,4 @@
 
 bool pe_recognize(const Bytes *bytes);
 /* Fills in a new Library. */
-bool pe_read(const Bytes *bytes, Library *library, Quota *quota, GError **error);
+bool pe_read(const Bytes *bytes, Library *library, Effort *effort, GError **error);

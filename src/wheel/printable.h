@@ -1,9 +1,8 @@
-/* Text from a wheel, a record or an index, on its way to a terminal or a CI log. */
+/* Text from a wheel, a record or an index, on its way into a result. */
 #pragma once
 
+#include "base/inside.h"
 #include "base/json.h"
 
-/* One line of bounded length that steers no terminal and holds no workflow command. */
-char *printable_text(const char *text);
-/* The same as a JSON string; JSON null for NULL. */
+/* text_one_line as a JSON string; JSON null for NULL. */
 json_t *printable(const char *text);

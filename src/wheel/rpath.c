@@ -56,14 +56,14 @@ bool rpath_plan_edits(const ElfTable *dynamic, GPtrArray *edits, GError **error)
     guint dropped = 0;
     ElfDynamic entry;
 
-    if (!quota_keep(elf->quota, dynamic->section.size, error)) {
+    if (!effort_keep(elf->effort, dynamic->section.size, error)) {
         return false;
     }
     for (guint i = 0; elf_dynamic(dynamic, i, &entry); i++) {
         bool stays = true;
         if (entry.tag == DYNAMIC_RPATH || entry.tag == DYNAMIC_RUNPATH) {
             const char *old = elf_text(elf, dynamic->strings, entry.value, error);
-            if (!old || !quota_keep(elf->quota, strlen(old), error)) {
+            if (!old || !effort_keep(elf->effort, strlen(old), error)) {
                 return false;
             }
             stays = shorten(old, strings, &entry, edits);

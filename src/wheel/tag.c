@@ -1,5 +1,6 @@
 #include "wheel/tag.h"
 
+#include "base/inside.h"
 #include "base/text.h"
 #include "wheel/contents.h"
 #include "wheel/edit.h"
@@ -8,7 +9,6 @@
 #include "wheel/manylinux.h"
 #include "wheel/metadata.h"
 #include "wheel/name.h"
-#include "wheel/printable.h"
 #include "wheel/requirement.h"
 #include "wheel/rpath.h"
 #include "wheel/zipwriter.h"
@@ -203,7 +203,7 @@ static bool add_member(Draft *draft, const Member *member, const Job *job, GErro
     if (rpath) {
         g_autofree char *line =
             g_strdup_printf("taking %s out of the RPATH of %s", rpath, item.name);
-        g_autofree char *safe = printable_text(line);
+        g_autofree char *safe = text_one_line(line);
         job_log(job, "%s", safe);
         item.edits = member->library->rpath_edits;
         if (!digest_edited(&item, &sha256, error)) {

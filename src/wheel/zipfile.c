@@ -3,10 +3,10 @@
 #include "wheel/zipfile.h"
 
 #include "base/files.h"
+#include "base/inside.h"
 #include "os/fs.h"
+#include "wheel/effort.h"
 #include "wheel/limits.h"
-#include "wheel/printable.h"
-#include "wheel/quota.h"
 #include "wheel/zipdirectory.h"
 
 #include <isa-l/crc.h>
@@ -42,7 +42,7 @@ bool zipfile_refuse(const ZipFile *zip, GError **error, const char *format, ...)
     va_start(arguments, format);
     g_string_append_vprintf(message, format, arguments);
     va_end(arguments);
-    g_autofree char *safe = printable_text(message->str);
+    g_autofree char *safe = text_one_line(message->str);
     return fail(error, STATUS_REJECTED, "%s", safe);
 }
 
@@ -59,7 +59,7 @@ static zip_stat_t status_of(const ZipFile *zip, guint index)
 /* Members that share their bytes let a small file unpack to any size. */
 static bool check_sizes(const ZipFile *zip, GError **error)
 {
-    guint64 limit = quota_expansion(zip->bytes.size);
+    guint64 limit = effort_expansion(zip->bytes.size);
     guint64 stored = 0;
     guint64 unpacked = 0;
 
@@ -79,14 +79,26 @@ static bool check_sizes(const ZipFile *zip, GError **error)
     return true;
 }
 
+static bool stamp_file(const char *path, OsFileStamp *stamp, GError **error)
+{
+    if (os_file_stamp(path, stamp)) {
+        return true;
+    }
+    error_set(error, STATUS_USAGE, "%s: no such file", path);
+    return fail_on_one_line(error);
+}
+
+bool zipfile_exists(const char *path, GError **error)
+{
+    return stamp_file(path, &(OsFileStamp){0}, error);
+}
+
 ZipFile *zipfile_open(const char *path, GError **error)
 {
     g_autoptr(GError) problem = NULL;
     OsFileStamp stamp;
 
-    if (!os_file_stamp(path, &stamp)) {
-        g_autofree char *shown = printable_text(path);
-        error_set(error, STATUS_USAGE, "%s: no such file", shown);
+    if (!stamp_file(path, &stamp, error)) {
         return NULL;
     }
     g_autoptr(ZipFile) zip = g_new(ZipFile, 1);

@@ -11,7 +11,9 @@ typedef struct {
     bool executable;
 } ZipEntry;
 
-/* A missing file is a usage error; one that is damaged or past a limit, STATUS_REJECTED. */
+/* A missing file is a usage error. */
+bool zipfile_exists(const char *path, GError **error);
+/* One that is damaged or past a limit is STATUS_REJECTED. */
 ZipFile *zipfile_open(const char *path, GError **error);
 void zipfile_free(ZipFile *zip);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(ZipFile, zipfile_free)

@@ -1,6 +1,6 @@
 /* wheel tag WHEEL FOLDER LABEL [TORCH [RECORD]] prints the new path.
  * wheel kernels WHEEL prints each kernel's symbol and name. */
-#include "wheel/device.h"
+#include "wheel/kernels.h"
 #include "wheel/tag.h"
 
 #include <locale.h>
@@ -18,7 +18,8 @@ static void tag(int count, char **arguments, GError **error)
 
 static void list_kernels(const char *wheel, GError **error)
 {
-    g_autoptr(GPtrArray) kernels = wheel_kernels(wheel, error);
+    g_autoptr(Inventory) inventory = inventory_take(wheel, READ_KERNELS, error);
+    g_autoptr(GPtrArray) kernels = inventory ? kernels_list(inventory) : NULL;
 
     for (guint i = 0; kernels && i < kernels->len; i++) {
         const Kernel *kernel = kernels->pdata[i];

@@ -311,7 +311,7 @@ def edit(file, old, new):
         (lambda m, info: m.pop(f"{info}/WHEEL"), "wheel-file", "no WHEEL"),
         (lambda m, _: m.update({"demo-1.0.data/scripts/x": b""}), "metadata", "should be under"),
         (lambda m, _: m.update({"../outside.py": b""}), "path", "leads out"),
-        (lambda m, _: m.update({"a\n::error::b": b""}), "record", "a?::error::b"),
+        (lambda m, _: m.update({"a\n::error::b": b""}), "record", "a ::error::b"),
     ],
 )
 def test_packaging(tmp_path, after, kind, reason):
@@ -356,7 +356,11 @@ def test_unreadable_wheels_are_named_and_do_not_stop_the_rest(tmp_path):
     assert "cannot unpack demo/_C.so" in result.stderr
     assert f"{sound.name}: passed" in result.stdout
     assert "no such file" in wheelmatrix("audit", "a-1-py3-none-any.whl", status=2).stderr
-    assert "+ in place of %2B" in wheelmatrix("audit", "a-1%2Bx-py3-none-any.whl", status=2).stderr
+    assert "no such file" in wheelmatrix("audit", "*.whl", status=2).stderr
+    assert f"{sound.name}: passed" in wheelmatrix("audit", tmp_path, status=3).stdout
+    escaped = cut.with_name("a-1%2Bx-py3-none-any.whl")
+    escaped.touch()
+    assert "+ in place of %2B" in wheelmatrix("audit", escaped, status=2).stderr
     listed = json.loads(wheelmatrix("audit", cut, sound, "--format=json", status=3).stdout)
     assert [wheel["passed"] for wheel in listed["wheels"]] == [False, True]
 

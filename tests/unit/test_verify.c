@@ -3,7 +3,7 @@
 #include "verify/verdict.h"
 #include "verify/verify.h"
 #include "verify/witness.h"
-#include "wheel/device.h"
+#include "wheel/kernels.h"
 
 /* JSON with ' in place of ". */
 G_GNUC_PRINTF(1, 2)

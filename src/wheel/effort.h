@@ -5,21 +5,21 @@
 #include "base/error.h"
 
 /* What a step counts for that takes a system call or a pattern, however few its bytes. */
-#define QUOTA_STEP 8192
+#define EFFORT_STEP 8192
 
 typedef struct {
     guint64 wheel_size;
     guint64 read, kept; /* so far */
-} Quota;
+} Effort;
 
 /* What a wheel of this size may unpack to. */
-guint64 quota_expansion(guint64 wheel_size);
+guint64 effort_expansion(guint64 wheel_size);
 
 /* Counts bytes that are read or unpacked. */
-bool quota_read(Quota *quota, guint64 size, GError **error);
+bool effort_read(Effort *effort, guint64 size, GError **error);
 /* Counts bytes that stay in memory. */
-bool quota_keep(Quota *quota, guint64 size, GError **error);
+bool effort_keep(Effort *effort, guint64 size, GError **error);
 /* Adds a copy of the name to the list, and counts it. */
-bool quota_keep_name(Quota *quota, const char *name, GPtrArray *names, GError **error);
+bool effort_keep_name(Effort *effort, const char *name, GPtrArray *names, GError **error);
 /* False, with the limit in the error, once either count has passed it. */
-bool quota_holds(const Quota *quota, GError **error);
+bool effort_within_limits(const Effort *effort, GError **error);

@@ -1,14 +1,6 @@
-#include "wheel/device.h"
+#include "wheel/kernels.h"
 
-#include "wheel/inventory.h"
 #include "wheel/symbol.h"
-
-GArray *wheel_device_targets(const char *wheel, GError **error)
-{
-    g_autoptr(Inventory) inventory = inventory_take(wheel, READ_TARGETS, error);
-
-    return inventory ? inventory_targets(inventory) : NULL;
-}
 
 static void kernel_free(void *data)
 {
@@ -24,15 +16,11 @@ static int compare_kernels(const void *a, const void *b)
     return strcmp((*(Kernel *const *)a)->symbol, (*(Kernel *const *)b)->symbol);
 }
 
-GPtrArray *wheel_kernels(const char *wheel, GError **error)
+GPtrArray *kernels_list(const Inventory *inventory)
 {
-    g_autoptr(Inventory) inventory = inventory_take(wheel, READ_KERNELS, error);
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-
-    if (!inventory) {
-        return NULL;
-    }
     GPtrArray *kernels = g_ptr_array_new_with_free_func(kernel_free);
+
     for (guint i = 0; i < inventory->libraries->len; i++) {
         const Library *library = inventory->libraries->pdata[i];
         GHashTableIter symbols;

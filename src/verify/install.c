@@ -1,0 +1,50 @@
+#include "verify/install.h"
+
+#include "base/files.h"
+#include "base/inside.h"
+#include "base/mode.h"
+#include "base/text.h"
+
+typedef struct {
+    FILE *file;
+    const char *path;
+    const Job *job;
+} Writing;
+
+static bool write_block(void *block, size_t size, G_GNUC_UNUSED guint64 offset, void *data,
+                        GError **error)
+{
+    const Writing *writing = data;
+
+    return job_continues(writing->job, error) && (fwrite(block, 1, size, writing->file) == size ||
+                                                  fail_errno(error, "write", writing->path));
+}
+
+static bool install_member(const ZipFile *zip, const Member *member, const char *site,
+                           const Job *job, GError **error)
+{
+    const char *name = member->entry.name;
+    g_autofree char *moved = text_match("(?s)\\A[^/]+\\.data/(?:pure|plat)lib/(.+)", name);
+    g_autoptr(GError) problem = NULL;
+    g_autofree char *path = path_inside(site, moved ? moved : name, &problem);
+
+    if (!path) {
+        return zipfile_refuse(zip, error, "%s", problem->message);
+    }
+    g_autoptr(FILE) file = file_open(path, "wb", error);
+    return file &&
+           zipfile_unpack(zip, member->index, write_block, &(Writing){file, path, job}, error) &&
+           file_close(&file, path, error) &&
+           (!member->entry.executable || file_set_executable(path, true, error));
+}
+
+bool install_wheel(const Inventory *wheel, const char *site, const Job *job, GError **error)
+{
+    for (guint i = 0; i < wheel->members->len; i++) {
+        const Member *member = &g_array_index(wheel->members, Member, i);
+        if (!install_member(wheel->zip, member, site, job, error)) {
+            return fail_on_one_line(error);
+        }
+    }
+    return true;
+}
