@@ -75,8 +75,6 @@ char *text_one_line(const char *text)
         gunichar character = g_utf8_get_char(at);
         g_string_append_unichar(line, g_unichar_iscntrl(character) ? ' ' : character);
     }
-    /* GitHub's runner obeys this older form of its commands anywhere in a line. */
-    g_string_replace(line, "##[", "## [", 0);
     return g_string_free(line, FALSE);
 }
 

@@ -16,7 +16,7 @@ bool name_enters_git(const char *name);
  * leads through a link. Its last part may be a link. */
 char *path_inside(const char *folder, const char *relative, GError **error);
 
-/* The text as one short line of UTF-8 that a terminal or a CI log only shows. */
+/* The text as one short line of UTF-8, without control characters. */
 char *text_one_line(const char *text);
 /* Does that to the message of an error that is set, and returns false. */
 bool fail_on_one_line(GError **error);

@@ -7,6 +7,7 @@
 #include "os/fs.h"
 #include "os/machine.h"
 #include "os/process.h"
+#include "os/traits.h"
 #include "plan/draft.h"
 #include "verify/gpu.h"
 
@@ -16,6 +17,7 @@
 #ifndef WHEELMATRIX_HOME
 #define WHEELMATRIX_HOME UNKNOWN_HOME
 #endif
+#define SCHEMA "matrix.schema.json"
 
 /* The version that a program reports, or NULL where there is no such program. */
 static char *ask_version(const char *program, const char *pattern)
@@ -36,19 +38,43 @@ static char *installed_cuda(void)
     return ask_version(on_path ? on_path : at_home, "release (\\d+\\.\\d+)");
 }
 
-static char *draft_for_this_machine(const Survey *survey, GError **error)
+/* On GitHub, where that is known, so that the file serves on every machine. Otherwise the copy
+ * that came with this program: installed, or in its checkout. */
+static char *schema_address(const char *uses)
+{
+    g_auto(GStrv) home = g_strsplit(uses, "@", 2);
+    g_autofree char *program = os_program_beside("wheelmatrix");
+
+    if (!g_str_equal(uses, UNKNOWN_HOME)) {
+        return g_strdup_printf("https://raw.githubusercontent.com/%s/%s/schema/" SCHEMA, home[0],
+                               home[1]);
+    }
+    for (const char *const *place = ARGV("../../share/wheelmatrix/" SCHEMA, "../../schema/" SCHEMA,
+                                         "../../../schema/" SCHEMA);
+         program && *place; place++) {
+        g_autofree char *path = path_absolute(*place, program);
+        if (g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+            return g_filename_to_uri(path, NULL, NULL);
+        }
+    }
+    return NULL;
+}
+
+static char *draft_for_this_machine(const Survey *survey, const char *uses, GError **error)
 {
     g_autoptr(Compat) compat = compat_load(NULL, error);
-    g_autofree char *python = ask_version("python3", "Python (3\\.(?:[7-9]|\\d\\d))\\.");
+    g_autofree char *python =
+        ask_version(os_is_windows() ? "python" : "python3", "Python (3\\.(?:[7-9]|\\d\\d))\\.");
     g_autofree char *cuda = installed_cuda();
     g_autoptr(GPtrArray) gpus = gpu_list();
+    g_autofree char *schema = schema_address(uses);
     const DraftMachine machine = {os_platform(), python, cuda,
-                                  gpus->len ? ((Gpu *)gpus->pdata[0])->sm : 0};
+                                  gpus->len ? ((Gpu *)gpus->pdata[0])->sm : 0, schema};
 
     return compat ? draft_matrix(survey, &machine, compat) : NULL;
 }
 
-/* The working tree that holds the folder, or else the folder. */
+/* The working tree that holds the folder, or NULL. */
 static char *find_repository(const char *folder)
 {
     char *current = g_strdup(folder);
@@ -62,7 +88,7 @@ static char *find_repository(const char *folder)
         current = g_path_get_dirname(child);
         if (g_str_equal(current, child)) {
             g_free(current);
-            return g_strdup(folder);
+            return NULL;
         }
     }
 }
@@ -83,32 +109,58 @@ static bool write_unless_taken(const char *path, const char *text, GError **erro
     return true;
 }
 
-static void advise(const Survey *survey, const char *uses)
+/* The shortest path that the user's shell takes for the file. */
+static char *path_to_paste(const char *path)
 {
+    g_autofree char *here = path_absolute(".", NULL);
+    const char *below = path_below(path, here);
+    const char *shown = below && *below != '-' ? below : path;
+
+    if (!shown[strspn(shown, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_./:-")]) {
+        return g_strdup(shown);
+    }
+    return os_is_windows() ? g_strdup_printf("\"%s\"", shown) : g_shell_quote(shown);
+}
+
+static void advise(const Survey *survey, const char *uses, bool in_repository, const char *matrix)
+{
+    g_autofree char *path = path_to_paste(matrix);
+
     if (!survey->has_cuda_files) {
         puts("No .cu file was found. A wheel without device code fails its audit.");
     }
+    if (*survey->switches) {
+        puts("setup.py reads variables, which the draft lists. Set those that it needs in "
+             "build.env.");
+    }
+    if (survey->names_targets) {
+        puts("setup.py has -gencode flags of its own. A wheel must hold just its cell's targets: "
+             "list the same under `arch`, or patch the flags out.");
+    }
     if (!*survey->modules) {
-        puts("No extension's name was found: list the compiled modules under verify.modules.");
+        puts("No extension's name was found. To load each, list them under verify.modules; the "
+             "first wheel's files show their names.");
     }
     if (g_str_equal(uses, UNKNOWN_HOME)) {
-        puts("In the workflow's `uses` line, fill in wheelmatrix's repository and commit.");
+        puts("In the workflow's `uses` line, fill in wheelmatrix's repository and commit, which "
+             "--uses OWNER/NAME@COMMIT also sets.");
     }
-    puts("Commit both files, or the wheels' label says dirty. Then run `wheelmatrix build` on the "
-         "matrix.");
+    if (in_repository) {
+        puts("Commit both files, or the wheels' label says dirty.");
+    }
+    output_line(stdout, "Next: wheelmatrix build %s", path);
 }
 
 static bool init(const char *folder, const char *uses, GError **error)
 {
     g_autoptr(Survey) survey = survey_take(folder, error);
     g_autofree char *repository = find_repository(folder);
-    g_autofree char *matrix_path = g_build_filename(folder, "matrix.yml", NULL);
-    g_autofree char *workflow_path =
-        g_build_filename(repository, ".github", "workflows", "wheels.yml", NULL);
-    const char *inside = matrix_path + strlen(repository);
+    const char *top = repository ? repository : folder;
+    g_autofree char *matrix_path = path_absolute("matrix.yml", folder);
+    g_autofree char *workflow_path = path_absolute(".github/workflows/wheels.yml", top);
     g_autofree char *workflow =
-        survey ? draft_workflow(inside + G_IS_DIR_SEPARATOR(*inside), uses, error) : NULL;
-    g_autofree char *matrix = workflow ? draft_for_this_machine(survey, error) : NULL;
+        survey ? draft_workflow(path_below(matrix_path, top), uses, error) : NULL;
+    g_autofree char *matrix = workflow ? draft_for_this_machine(survey, uses, error) : NULL;
 
     if (matrix && is_taken(matrix_path) && is_taken(workflow_path)) {
         return fail(error, STATUS_USAGE, "%s and %s exist; remove one to have it drafted again",
@@ -118,7 +170,7 @@ static bool init(const char *folder, const char *uses, GError **error)
         !write_unless_taken(workflow_path, workflow, error)) {
         return false;
     }
-    advise(survey, uses);
+    advise(survey, uses, repository != NULL, matrix_path);
     return true;
 }
 

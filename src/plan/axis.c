@@ -129,6 +129,11 @@ static char *parse_cuda(const char *text, const char *typed, GError **error)
 
 char *axis_parse(Axis axis, const char *text, const Compat *compat, GError **error)
 {
+    if (strlen(text) > LONGEST_VALUE) {
+        error_set(error, STATUS_USAGE, "this value passes the limit of %d characters",
+                  LONGEST_VALUE);
+        return NULL;
+    }
     /* NFKC turns the no-break spaces and wide digits of pasted text into plain ones. */
     g_autofree char *typed = g_utf8_normalize(text, -1, G_NORMALIZE_NFKC);
     g_autofree char *lower = g_ascii_strdown(typed ? g_strstrip(typed) : text, -1);
@@ -159,7 +164,7 @@ static bool read_target_list(const Node *list, const Compat *compat, char **valu
         }
         g_string_append_printf(all, "%s;", targets);
     }
-    *value = targets_parse(all->str, compat, error);
+    *value = axis_parse(AXIS_ARCH, all->str, compat, error);
     return *value || node_blame(list, error);
 }
 

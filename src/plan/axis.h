@@ -13,6 +13,10 @@ typedef enum {
     AXIS_COUNT,
 } Axis;
 
+enum {
+    LONGEST_VALUE = 1000, /* and condition */
+};
+
 #define CUDA_AUTO "auto"
 #define TORCH_NONE "none"
 

@@ -66,17 +66,6 @@ const TorchVariant *compat_torch_variant(const TorchRelease *torch, const char *
     return NULL;
 }
 
-const TorchVariant *compat_torch_on_pypi(const TorchRelease *torch, const char *os)
-{
-    for (guint i = 0; torch && i < torch->variants->len; i++) {
-        const TorchVariant *variant = torch->variants->pdata[i];
-        if (variant->on_pypi && g_str_equal(variant->os, os)) {
-            return variant;
-        }
-    }
-    return NULL;
-}
-
 bool compat_torch_has_python(const TorchRelease *torch, const char *os, const char *python)
 {
     return g_strv_contains((const char *const *)torch->python, python) &&

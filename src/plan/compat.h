@@ -60,8 +60,7 @@ typedef struct {
 const TorchRelease *compat_torch(const Compat *compat, const char *version);
 /* TorchRelease, ascending. */
 const GPtrArray *compat_torch_releases(const Compat *compat);
-/* Both take a NULL release. */
+/* Takes a NULL release. */
 const TorchVariant *compat_torch_variant(const TorchRelease *torch, const char *os,
                                          const char *cuda);
-const TorchVariant *compat_torch_on_pypi(const TorchRelease *torch, const char *os);
 bool compat_torch_has_python(const TorchRelease *torch, const char *os, const char *python);

@@ -2,10 +2,6 @@
 
 #include "plan/node.h"
 
-enum {
-    LONGEST_CONDITION = 1000
-};
-
 #define OPERATOR_CHARACTERS "<>=!"
 
 /* Beyond an axis's own values, a condition can name "windows", "12" or "12.x". */
@@ -75,9 +71,8 @@ char *condition_read(Axis axis, const Node *node, const Compat *compat, GError *
 {
     g_autoptr(GString) condition = g_string_new("");
 
-    if (node->bytes > LONGEST_CONDITION) {
-        node_error(node, error, "this condition passes the limit of %d characters",
-                   LONGEST_CONDITION);
+    if (node->bytes > LONGEST_VALUE) {
+        node_error(node, error, "this condition passes the limit of %d characters", LONGEST_VALUE);
         return NULL;
     }
     if (node_count(node) == 0) {

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "os/fs.h"
 #include "plan/node.h"
 
 #include <yaml.h>
@@ -11,6 +12,7 @@ enum {
     MOST_DEPTH = 32,
     MOST_NODES = 500000,
     MOST_TEXT_MIB = 1,
+    MOST_DIRECTIVES = 100,
 };
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
@@ -18,8 +20,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(yaml_event_t, yaml_event_delete)
 typedef struct {
     yaml_parser_t parser;
     Document *document;
-    GHashTable *anchors; /* name -> Node, once the node is complete */
-    gsize nodes, bytes;  /* so far, with aliases expanded */
+    const char *rest, *end; /* what the parser has not yet taken */
+    GTree *anchors;         /* name -> Node, once the node is complete */
+    gsize nodes, bytes;     /* so far, with aliases expanded */
 } Reader;
 
 static void node_free(void *data)
@@ -30,6 +33,33 @@ static void node_free(void *data)
     g_clear_pointer(&node->keys, g_ptr_array_unref);
     g_clear_pointer(&node->items, g_ptr_array_unref);
     g_free(node);
+}
+
+static int compare_names(const void *a, const void *b, G_GNUC_UNUSED void *data)
+{
+    return strcmp(a, b);
+}
+
+/* Not a hash table, whose keys can be made to collide. */
+static GTree *names_new(GDestroyNotify free_name)
+{
+    return g_tree_new_full(compare_names, NULL, free_name, NULL);
+}
+
+/* libyaml holds each %TAG against all before it, and tells nobody until the last. */
+static bool has_too_many_directives(const yaml_parser_t *parser)
+{
+    return parser->tag_directives.top - parser->tag_directives.start > MOST_DIRECTIVES;
+}
+
+static int feed_parser(void *data, unsigned char *buffer, size_t room, size_t *size)
+{
+    Reader *reader = data;
+
+    *size = MIN(room, (size_t)(reader->end - reader->rest));
+    memcpy(buffer, reader->rest, *size);
+    reader->rest += *size;
+    return !has_too_many_directives(&reader->parser);
 }
 
 static Node node_at(const Reader *reader, yaml_mark_t mark)
@@ -59,6 +89,10 @@ static bool next_event(Reader *reader, yaml_event_t *event, GError **error)
 
     if (yaml_parser_parse(&reader->parser, event)) {
         return true;
+    }
+    if (has_too_many_directives(parser)) {
+        return fail(error, STATUS_USAGE, "%s: more than the limit of %d %%TAG lines",
+                    reader->document->file, MOST_DIRECTIVES);
     }
     if (parser->error == YAML_READER_ERROR) {
         return fail(error, STATUS_USAGE,
@@ -95,7 +129,7 @@ static bool is_merge_key(const Node *key)
 }
 
 /* Adds the pairs of a map, or of a list of maps, whose keys are not yet taken. */
-static bool merge(Node *map, const Node *from, GHashTable *taken, GError **error)
+static bool merge(Node *map, const Node *from, GTree *taken, GError **error)
 {
     for (guint i = 0; i < node_count(from); i++) {
         const Node *other = node_item(from, i);
@@ -104,8 +138,8 @@ static bool merge(Node *map, const Node *from, GHashTable *taken, GError **error
         }
         for (guint j = 0; j < other->keys->len; j++) {
             Node *key = other->keys->pdata[j];
-            if (!g_hash_table_contains(taken, key->text)) {
-                g_hash_table_insert(taken, key->text, key);
+            if (!g_tree_lookup(taken, key->text)) {
+                g_tree_insert(taken, key->text, key);
                 g_ptr_array_add(map->keys, key);
                 g_ptr_array_add(map->items, other->items->pdata[j]);
             }
@@ -118,7 +152,7 @@ static bool merge(Node *map, const Node *from, GHashTable *taken, GError **error
 static bool pair_up(Node *map, GError **error)
 {
     g_autoptr(GPtrArray) flat = g_steal_pointer(&map->items);
-    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GTree) taken = names_new(NULL);
     const Node *merged = NULL;
 
     map->keys = g_ptr_array_new();
@@ -128,11 +162,11 @@ static bool pair_up(Node *map, GError **error)
         if (key->kind != NODE_TEXT) {
             return node_fail(key, error, "a key must be text; quote text that starts with { or [");
         }
-        const Node *first = g_hash_table_lookup(taken, key->text);
+        const Node *first = g_tree_lookup(taken, key->text);
         if (first) {
             return node_fail_duplicate(key, first, error);
         }
-        g_hash_table_insert(taken, key->text, key);
+        g_tree_insert(taken, key->text, key);
         if (is_merge_key(key)) {
             merged = flat->pdata[i + 1];
         } else {
@@ -170,7 +204,7 @@ static bool read_children(Reader *reader, Node *node, int depth, GError **error)
 static Node *read_alias(Reader *reader, const yaml_event_t *event, int depth, GError **error)
 {
     Node place = node_at(reader, event->start_mark);
-    Node *node = g_hash_table_lookup(reader->anchors, event->data.alias.anchor);
+    Node *node = g_tree_lookup(reader->anchors, event->data.alias.anchor);
 
     if (!node) {
         node_error(&place, error, "no complete anchor '&%s' comes before this alias",
@@ -201,6 +235,7 @@ static Node *read_node(Reader *reader, const yaml_event_t *event, int depth, GEr
     }
     Node *node = g_new(Node, 1);
     const yaml_char_t *anchor = event->data.scalar.anchor;
+    const yaml_char_t *tag = event->data.scalar.tag;
 
     *node = node_at(reader, event->start_mark);
     node->weight = 1;
@@ -208,18 +243,21 @@ static Node *read_node(Reader *reader, const yaml_event_t *event, int depth, GEr
     if (event->type == YAML_SEQUENCE_START_EVENT) {
         node->kind = NODE_LIST;
         anchor = event->data.sequence_start.anchor;
+        tag = event->data.sequence_start.tag;
     } else if (event->type == YAML_MAPPING_START_EVENT) {
         node->kind = NODE_MAP;
         anchor = event->data.mapping_start.anchor;
+        tag = event->data.mapping_start.tag;
     } else if (!read_scalar(node, event, error)) {
         return NULL;
     }
+    reader->bytes += tag ? strlen((const char *)tag) : 0; /* %TAG can make a short one long */
     if (!within_limits(reader, node, node, depth, error) ||
         (node->kind != NODE_TEXT && !read_children(reader, node, depth, error))) {
         return NULL;
     }
     if (anchor) {
-        g_hash_table_insert(reader->anchors, g_strdup((const char *)anchor), node);
+        g_tree_insert(reader->anchors, g_strdup((const char *)anchor), node);
     }
     return node;
 }
@@ -255,13 +293,13 @@ static bool read_stream(Reader *reader, GError **error)
 Document *document_parse(const char *file, const char *data, size_t size, GError **error)
 {
     g_autoptr(Document) document = g_new0(Document, 1);
-    g_autoptr(GHashTable) anchors = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    Reader reader = {.document = document, .anchors = anchors};
+    g_autoptr(GTree) anchors = names_new(g_free);
+    Reader reader = {.document = document, .rest = data, .end = data + size, .anchors = anchors};
 
     document->file = g_strdup(file);
     document->nodes = g_ptr_array_new_with_free_func(node_free);
     yaml_parser_initialize(&reader.parser);
-    yaml_parser_set_input_string(&reader.parser, (const unsigned char *)data, size);
+    yaml_parser_set_input(&reader.parser, feed_parser, &reader);
     bool ok = read_stream(&reader, error);
     yaml_parser_delete(&reader.parser);
     return ok ? g_steal_pointer(&document) : NULL;
@@ -271,7 +309,7 @@ Document *document_load(const char *path, GError **error)
 {
     size_t most = MOST_FILE_MIB * MIB;
     g_autofree char *data = g_malloc(most + 1);
-    g_autoptr(FILE) file = g_fopen(path, "rb");
+    g_autoptr(FILE) file = os_fopen(path, "rb");
     size_t size = file ? fread(data, 1, most + 1, file) : 0;
 
     if (!file || ferror(file)) {

@@ -23,7 +23,7 @@ typedef struct {
     int height;
 } Node;
 
-typedef struct {
+typedef struct Document {
     char *file;
     const Node *root;
     GPtrArray *nodes;

@@ -1,6 +1,7 @@
 #include "plan/draft.h"
 
 #include "base/asset.h"
+#include "base/inside.h"
 #include "base/json.h"
 #include "base/text.h"
 #include "plan/condition.h"
@@ -65,16 +66,66 @@ static const char *choose_python(const DraftMachine *machine, const TorchRelease
     return torch->python[g_strv_length(torch->python) - 1];
 }
 
-static char *choose_arch(const DraftMachine *machine, const CudaRelease *cuda)
+static Arch choose_arch(const DraftMachine *machine, const CudaRelease *cuda)
 {
     const Arch wishes[] = {{.sm = machine->gpu_sm}, {.sm = 80}};
 
     for (size_t i = 0; i < G_N_ELEMENTS(wishes); i++) {
         if (!cuda || compat_cuda_targets(cuda, wishes[i])) {
-            return arch_format(wishes[cuda ? i : 1]);
+            return wishes[cuda ? i : 1];
         }
     }
-    return g_strdup("7.5");
+    return (Arch){.sm = 75};
+}
+
+static char *gpus_served(const Compat *compat, Arch arch)
+{
+    const GArray *sms = compat_gpu_sms(compat);
+    g_autoptr(GString) names = g_string_new("");
+
+    for (guint i = 0; i < sms->len; i++) {
+        int sm = g_array_index(sms, int, i);
+        if (arch_runs_on(arch, sm) && compat_gpu_names(compat, sm)) {
+            g_string_append_printf(names, "%s%s", names->len ? ", " : "",
+                                   compat_gpu_names(compat, sm));
+        }
+    }
+    return names->len ? text_one_line(names->str) : NULL;
+}
+
+/* As it is where every YAML reader takes it for that text, and otherwise in quotes. */
+static char *yaml_text(const char *text)
+{
+    g_autoptr(json_t) string = json_from_text(text);
+    bool plain = g_regex_match_simple("\\A(?!(null|true|false)\\z)[a-z_]([\\w.<>=!~-]|::\\w)*\\z",
+                                      text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+
+    return plain ? g_strdup(text) : json_dumps(string, JSON_ENCODE_ANY);
+}
+
+static char *yaml_items(char *const *items)
+{
+    GString *text = g_string_new("");
+
+    for (char *const *item = items; *item; item++) {
+        g_autofree char *written = yaml_text(*item);
+        g_string_append_printf(text, "%s%s", item == items ? "" : ", ", written);
+    }
+    return g_string_free(text, FALSE);
+}
+
+/* The switches that force a build, as pairs that set them; or else the names of the others. */
+static char *list_switches(const Survey *survey, bool forcing)
+{
+    GString *text = g_string_new("");
+
+    for (char **name = survey->switches; *name; name++) {
+        if (g_str_has_suffix(*name, "_FORCE_BUILD") == forcing) {
+            g_string_append_printf(text, "%s%s%s", text->len ? ", " : "", *name,
+                                   forcing ? ": \"TRUE\"" : "");
+        }
+    }
+    return g_string_free(text, text->len == 0);
 }
 
 /* Fills in each @NAME@ of a template, from pairs of name and value. A NULL value drops its line. */
@@ -104,15 +155,29 @@ char *draft_matrix(const Survey *survey, const DraftMachine *machine, const Comp
     Choice choice = choose_torch(survey, machine, compat);
     const TorchRelease *torch = survey->uses_torch ? choice.torch : NULL;
     const char *cuda = !torch && machine->cuda ? machine->cuda : choice.variant->cuda;
-    g_autofree char *arch = choose_arch(machine, compat_cuda(compat, cuda));
-    g_autofree char *modules = g_strjoinv(", ", survey->modules);
-    g_autofree char *operators = g_strjoinv(", ", survey->operators);
+    Arch target = choose_arch(machine, compat_cuda(compat, cuda));
+    g_autofree char *arch = arch_format(target);
+    g_autofree char *gpus = gpus_served(compat, target);
+    g_autofree char *name = yaml_text(survey->name);
+    g_autofree char *forcing = list_switches(survey, true);
+    g_autofree char *switches = list_switches(survey, false);
+    g_autofree char *requirements = yaml_items(survey->requirements);
+    g_autofree char *modules = yaml_items(survey->modules);
+    g_autofree char *operators = yaml_items(survey->operators);
     const char *const pairs[][2] = {
-        {"@NAME@", survey->name},
+        {"@SCHEMA@", machine->schema},
+        {"@NAME@", name},
         {"@PYTHON@", choose_python(machine, torch)},
         {"@TORCH@", torch ? torch->version : NULL},
+        {"@UNUSED_TORCH@", !torch && choice.torch ? choice.torch->version : NULL},
         {"@CUDA@", cuda},
+        {"@GPUS@", gpus},
         {"@ARCH@", arch},
+        {"@NO_FORCING@", forcing ? NULL : ""},
+        {"@FORCING@", forcing},
+        {"@SWITCHES@", switches},
+        {"@REQUIRES@", requirements},
+        {"@NO_MODULES@", *modules ? NULL : ""},
         {"@MODULES@", modules},
         {"@OPERATORS@", *operators ? operators : NULL},
     };
@@ -125,12 +190,13 @@ char *draft_workflow(const char *matrix, const char *uses, GError **error)
     g_autofree char *repository = text_match("\\A([\\w-]+/[\\w.-]+)@[\\w./-]+\\z", uses);
     g_autoptr(json_t) path = json_string(matrix);
 
-    if (!repository) {
+    if (!repository || !g_str_is_ascii(uses)) {
         error_set(error, STATUS_USAGE, "--uses takes OWNER/NAME@COMMIT, not '%s'", uses);
         return NULL;
     }
-    /* GitHub evaluates ${{ even between quotes. */
-    if (!path || strstr(matrix, "${{")) {
+    /* GitHub evaluates ${{ even between quotes, and YAML bars or folds some characters there. */
+    if (!path ||
+        g_regex_match_simple("\\$\\{\\{|[\\p{Cc}\\p{Zl}\\p{Zp}\\x{FFFE}\\x{FFFF}]", matrix, 0, 0)) {
         error_set(error, STATUS_USAGE, "a workflow cannot name the path %s; rename its folder",
                   matrix);
         return NULL;

@@ -8,6 +8,7 @@
 typedef struct {
     const char *os, *python, *cuda;
     int gpu_sm;
+    const char *schema; /* the address of the JSON Schema, for editors */
 } DraftMachine;
 
 char *draft_matrix(const Survey *survey, const DraftMachine *machine, const Compat *compat);

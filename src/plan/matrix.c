@@ -130,7 +130,7 @@ static bool read_added(Matrix *matrix, Entry *entry, const Node *key, const Node
         return false;
     }
     entry->values[place] = g_strdup(value->text);
-    return (value->bytes <= LONGEST_ADDED_VALUE && !strchr(value->text, '\n')) ||
+    return (value->bytes <= LONGEST_ADDED_VALUE && !strpbrk(value->text, "\r\n")) ||
            node_fail(value, error, "an included value is one line, within the limit of %d bytes",
                      LONGEST_ADDED_VALUE);
 }

@@ -1,27 +1,12 @@
 #include "plan/node.h"
 
+#include "base/inside.h"
+#include "base/path.h"
 #include "plan/suggest.h"
-
-enum {
-    LONGEST_MESSAGE = 1000
-};
 
 char *node_position(const Node *node)
 {
     return g_strdup_printf("%s:%d:%d", node->file, node->line, node->column);
-}
-
-/* A message quotes the file, and must stay one short line whatever that holds. */
-static char *one_line(const char *message)
-{
-    char *line = g_utf8_make_valid(message, (gssize)MIN(strlen(message), LONGEST_MESSAGE));
-
-    for (char *c = line; *c; c++) {
-        if (g_ascii_iscntrl(*c)) {
-            *c = ' ';
-        }
-    }
-    return line;
 }
 
 void node_error(const Node *node, GError **error, const char *format, ...)
@@ -32,7 +17,7 @@ void node_error(const Node *node, GError **error, const char *format, ...)
     g_autofree char *message = g_strdup_vprintf(format, arguments);
     va_end(arguments);
     g_autofree char *position = node_position(node);
-    g_autofree char *line = one_line(message);
+    g_autofree char *line = text_one_line(message);
     error_set(error, STATUS_USAGE, "%s: %s", position, line);
 }
 
@@ -176,18 +161,18 @@ bool node_read_matching(const Node *node, const char *pattern, const char *expec
     }
     g_autofree char *whole = g_strdup_printf("\\A(?:%s)\\z", pattern);
     return node_read_text(node, text, error) &&
-           (g_regex_match_simple(whole, *text, G_REGEX_RAW, 0) ||
+           ((g_str_is_ascii(*text) && g_regex_match_simple(whole, *text, G_REGEX_RAW, 0)) ||
             node_fail(node, error, "'%s' is not %s", *text, expected));
 }
 
 char *node_resolve_path(const Node *node, const char *path)
 {
-    g_autofree char *file = g_canonicalize_filename(node->file, NULL);
+    g_autofree char *file = path_absolute(node->file, NULL);
     g_autofree char *folder = g_path_get_dirname(file);
     g_autofree char *forward = g_strdelimit(g_strdup(path), "\\", '/');
 
-    return g_str_has_prefix(forward, "~/") ? g_canonicalize_filename(forward + 2, g_get_home_dir())
-                                           : g_canonicalize_filename(forward, folder);
+    return g_str_has_prefix(forward, "~/") ? path_absolute(forward + 2, g_get_home_dir())
+                                           : path_absolute(forward, folder);
 }
 
 bool node_read_path(const Node *node, char **path, GError **error)
@@ -211,17 +196,27 @@ bool node_read_inner_path(const Node *node, char **path, GError **error)
     if (!typed) {
         return true;
     }
-    g_auto(GStrv) parts = g_strsplit_set(typed, "/\\", -1);
-    g_autoptr(GString) clean = g_string_new("");
-    if (!*parts[0] || g_str_has_suffix(parts[0], ":") ||
-        g_strv_contains((const char *const *)parts, "..")) {
+    /* Judged alike on every platform, since one file serves them all. */
+    bool has_drive = g_ascii_isalpha(typed[0]) && typed[1] == ':';
+    if (has_drive || path_name_fault_on(false, g_strdelimit(typed, "\\", '/'))) {
         return node_fail(node, error, "'%s' leaves the source; write a path inside it", typed);
     }
-    for (char **part = parts; *part; part++) {
-        if (**part && !g_str_equal(*part, ".")) {
-            g_string_append_printf(clean, "%s%s", clean->len ? "/" : "", *part);
+    g_autofree char *tidy = name_tidy(typed);
+    *path = g_strdup(*tidy ? tidy : ".");
+    return true;
+}
+
+guint node_occurrences(const Node *node, const char *text)
+{
+    guint count = 0;
+
+    if (node && node->kind == NODE_TEXT) {
+        for (const char *at = strchr(node->text, *text); at; at = strchr(at + 1, *text)) {
+            count += strncmp(at, text, strlen(text)) == 0;
         }
     }
-    *path = g_strdup(clean->len ? clean->str : ".");
-    return true;
+    for (guint i = 0; node && node->items && i < node->items->len; i++) {
+        count += node_occurrences(node->items->pdata[i], text);
+    }
+    return count;
 }

@@ -30,12 +30,14 @@ const Node *node_value(const Node *map, guint index);
 bool node_check_map(const Node *map, const char *const *known, GError **error);
 /* The value under a key, or NULL when it is blank. */
 const Node *node_get(const Node *map, const char *key);
+/* How often the values at and below a node hold the text. */
+guint node_occurrences(const Node *node, const char *text);
 
 bool node_check_text(const Node *node, GError **error);
 /* These copy a value, less surrounding space. They leave the result as it is for a blank. */
 bool node_read_text(const Node *node, char **text, GError **error);
 bool node_read_list(const Node *node, GStrv *list, GError **error);
-/* Reads text that matches a pattern whole. `expected` completes "'text' is not ...". */
+/* Reads ASCII text that matches a pattern whole. `expected` completes "'text' is not ...". */
 bool node_read_matching(const Node *node, const char *pattern, const char *expected, char **text,
                         GError **error);
 /* Makes a path absolute, from the folder of the node's file. */

@@ -4,6 +4,10 @@
 #include "plan/matrix.h"
 #include "plan/node.h"
 
+enum {
+    MOST_PATCHES = 1000,
+};
+
 static bool fail_unknown_condition(const Node *key, const Matrix *matrix, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
@@ -76,6 +80,9 @@ static bool read_patch(const Node *node, const Recipe *recipe, PatchSpec *patch,
 
 bool patch_specs_read(const Node *list, Recipe *recipe, GError **error)
 {
+    if (node_count(list) > MOST_PATCHES) {
+        return node_fail(list, error, "more than the limit of %d patches", MOST_PATCHES);
+    }
     for (guint i = 0; i < node_count(list); i++) {
         const Node *node = node_item(list, i);
         if (node_is_blank(node)) {

@@ -8,6 +8,7 @@ enum {
     MOST_LISTED = 10,
     /* Leaves room for the name, the version and the tags in a file name of 255 bytes. */
     LONGEST_LABEL = 160,
+    LONGEST_FILLED_LABEL = 2 * LONGEST_LABEL, /* before its punctuation is dropped */
 };
 
 typedef struct {
@@ -89,23 +90,41 @@ static bool matches_given(const Cell *cell, const PlanGiven *given)
            condition_holds(AXIS_CUDA, cell->cuda, given->cuda);
 }
 
+/* The label with the longest revision, or NULL when it is too long or says nothing. */
+static char *trial_label(const Recipe *recipe, const Cell *cell, GError **error)
+{
+    const char *commit = "commit0123456789012345678901234567890123";
+    g_autofree char *filled = recipe->label ? cell_expand(cell, recipe->label, commit) : NULL;
+    g_autofree char *label = filled && strlen(filled) > LONGEST_FILLED_LABEL
+                                 ? NULL
+                                 : cell_label(cell, recipe, "g0123456789.dirty", commit);
+
+    if (!label || strlen(label) > LONGEST_LABEL) {
+        error_set(error, STATUS_USAGE,
+                  "%s: the label of %s passes the limit of %d characters; write a shorter 'label'",
+                  recipe->matrix->position, cell->id, LONGEST_LABEL);
+    } else if (!*label) {
+        error_set(error, STATUS_USAGE, "%s: the label of %s is empty; put {revision} into 'label'",
+                  recipe->matrix->position, cell->id);
+    } else {
+        return g_steal_pointer(&label);
+    }
+    return NULL;
+}
+
 static bool claim_file_name(Planner *planner, const Cell *cell, GError **error)
 {
     const Recipe *recipe = planner->recipe;
-    /* The usual label tells cells apart just as their ids do, and is shorter than they are. */
-    g_autofree char *label = recipe->label || strlen(cell->id) > LONGEST_LABEL
-                                 ? cell_label(cell, recipe, "REVISION", "COMMIT")
-                                 : NULL;
+    /* The usual label tells cells apart just as their ids do, and is no longer than they are. */
+    bool needs_trial = recipe->label || strlen(cell->id) > LONGEST_LABEL;
+    g_autofree char *label = needs_trial ? trial_label(recipe, cell, error) : NULL;
+
+    if (needs_trial && !label) {
+        return false;
+    }
     g_autofree char *key =
         label ? g_strjoin(" ", label, cell->python, cell->os, NULL) : g_strdup(cell->id);
     const char *other = g_hash_table_lookup(planner->wheels, key);
-
-    if (label && strlen(label) > LONGEST_LABEL) {
-        return fail(
-            error, STATUS_USAGE,
-            "%s: the label of %s passes the limit of %d characters; write a shorter 'label'",
-            recipe->matrix->position, cell->id, LONGEST_LABEL);
-    }
     if (other) {
         return fail(error, STATUS_USAGE, "%s: cells %s and %s would have one file name; %s",
                     recipe->matrix->position, other, cell->id,

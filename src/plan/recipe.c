@@ -1,5 +1,6 @@
 #include "plan/recipe.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "plan/cell.h"
 #include "plan/matrix.h"
@@ -7,6 +8,10 @@
 #include "plan/patch_spec.h"
 #include "plan/source_spec.h"
 #include "plan/suggest.h"
+
+enum {
+    MOST_BRACES = 10000,
+};
 
 static void only_for_free(void *data)
 {
@@ -21,7 +26,7 @@ static Recipe *recipe_new(const char *path)
 {
     Recipe *recipe = g_new0(Recipe, 1);
 
-    recipe->path = g_canonicalize_filename(path, NULL);
+    recipe->path = path_absolute(path, NULL);
     recipe->patches = g_ptr_array_new_with_free_func((GDestroyNotify)patch_spec_free);
     recipe->warnings = g_ptr_array_new_with_free_func(g_free);
     recipe->build.requirements = g_new0(char *, 1);
@@ -53,7 +58,7 @@ void recipe_free(Recipe *recipe)
     g_free(recipe->verify.checks);
     g_strfreev(recipe->verify.pytest);
     g_ptr_array_unref(recipe->warnings);
-    g_clear_pointer(&recipe->compat, compat_free);
+    g_clear_pointer(&recipe->own_compat, compat_free);
     g_free(recipe);
 }
 
@@ -96,12 +101,22 @@ static bool read_requirements(const Node *node, GStrv *requirements, GError **er
     return true;
 }
 
+static bool is_variable_name(const char *text)
+{
+    const char *end = text;
+
+    while ((guchar)*end > ' ' && *end != '=') {
+        end++;
+    }
+    return end > text && !*end;
+}
+
 static bool read_env(const Node *map, Recipe *recipe, GError **error)
 {
     for (guint i = 0; i < node_pairs(map); i++) {
         const Node *key = node_key(map, i);
         const Node *value = node_value(map, i);
-        if (!*key->text || strpbrk(key->text, "= \t\r\n")) {
+        if (!is_variable_name(key->text)) {
             return node_fail(key, error, "'%s' is not a variable's name; write NAME: value",
                              key->text);
         }
@@ -196,30 +211,16 @@ static bool read_label(const Node *node, Recipe *recipe, GError **error)
 
 static bool read_matrix(const Node *root, Recipe *recipe, GError **error)
 {
-    g_autofree char *extra = NULL;
-
-    if (!node_read_path(node_get(root, "compatibility"), &extra, error)) {
-        return false;
-    }
-    recipe->compat = compat_load(extra, error);
-    if (recipe->compat) {
-        recipe->matrix =
-            matrix_read(node_get(root, "matrix"), recipe->compat, recipe->warnings, error);
-    }
+    recipe->matrix = matrix_read(node_get(root, "matrix"), recipe->compat, recipe->warnings, error);
     return recipe->matrix != NULL;
 }
 
-static bool mentions(const Node *node, const char *placeholder)
+/* Among the values in which placeholders are filled in. */
+static guint occurrences(const Node *root, const char *text)
 {
-    if (!node || node->kind == NODE_TEXT) {
-        return node && strstr(node->text, placeholder);
-    }
-    for (guint i = 0; i < node->items->len; i++) {
-        if (mentions(node->items->pdata[i], placeholder)) {
-            return true;
-        }
-    }
-    return false;
+    return node_occurrences(node_get(root, "label"), text) +
+           node_occurrences(node_get(root, "patches"), text) +
+           node_occurrences(node_get(root, "build"), text);
 }
 
 static bool is_used(const Node *root, const Recipe *recipe, const char *key)
@@ -232,9 +233,7 @@ static bool is_used(const Node *root, const Recipe *recipe, const char *key)
             return true;
         }
     }
-    return mentions(node_get(root, "label"), placeholder) ||
-           mentions(node_get(root, "patches"), placeholder) ||
-           mentions(node_get(root, "build"), placeholder);
+    return occurrences(root, placeholder) > 0;
 }
 
 /* An include may add keys of its own, so only its use tells such a key from a misspelt axis. */
@@ -269,21 +268,20 @@ static bool check_sections(const Node *root, GError **error)
                              *key);
         }
     }
-    return true;
+    return occurrences(root, "{") <= MOST_BRACES ||
+           node_fail(root, error, "more than the limit of %d placeholders and other braces",
+                     MOST_BRACES);
 }
 
-Recipe *recipe_load(const char *path, GError **error)
+Recipe *recipe_read(const Document *document, const Compat *compat, GError **error)
 {
-    g_autoptr(Document) document = document_load(path, error);
-
-    if (!document) {
-        return NULL;
-    }
-    g_autoptr(Recipe) recipe = recipe_new(path);
+    g_autoptr(Recipe) recipe = recipe_new(document->file);
     const Node *root = document->root;
+
+    recipe->compat = compat;
     bool ok =
         check_sections(root, error) &&
-        node_read_matching(node_get(root, "name"), "[A-Za-z0-9][A-Za-z0-9_.-]{0,99}",
+        node_read_matching(node_get(root, "name"), "[A-Za-z0-9][\\w.-]{0,99}",
                            "a name of ASCII letters, digits, -, _ and .", &recipe->name, error) &&
         source_spec_read(node_get(root, "source"), &recipe->source, error) &&
         read_matrix(root, recipe, error) &&
@@ -293,4 +291,20 @@ Recipe *recipe_load(const char *path, GError **error)
         read_verify(node_get(root, "verify"), &recipe->verify, error) &&
         check_added_keys(root, recipe, error);
     return ok ? g_steal_pointer(&recipe) : NULL;
+}
+
+Recipe *recipe_load(const char *path, GError **error)
+{
+    g_autoptr(Document) document = document_load(path, error);
+    g_autofree char *extra = NULL;
+
+    if (!document || !node_read_path(node_get(document->root, "compatibility"), &extra, error)) {
+        return NULL;
+    }
+    g_autoptr(Compat) compat = compat_load(extra, error);
+    Recipe *recipe = compat ? recipe_read(document, compat, error) : NULL;
+    if (recipe) {
+        recipe->own_compat = g_steal_pointer(&compat);
+    }
+    return recipe;
 }

@@ -47,6 +47,7 @@ typedef struct {
     double timeout; /* seconds for one check; 0: the default */
 } VerifySpec;
 
+typedef struct Document Document;
 typedef struct Matrix Matrix;
 
 typedef struct {
@@ -58,11 +59,14 @@ typedef struct {
     Matrix *matrix;
     BuildSpec build;
     VerifySpec verify;
-    GPtrArray *warnings; /* text; plan_make passes them on */
-    Compat *compat;      /* with the recipe's own `compatibility` file */
+    GPtrArray *warnings;  /* text; plan_make passes them on */
+    const Compat *compat; /* with the recipe's own `compatibility` file */
+    Compat *own_compat;   /* the same, unless it is borrowed */
 } Recipe;
 
 Recipe *recipe_load(const char *path, GError **error);
+/* Borrows `compat`, in place of any file that the document names, and so opens none. */
+Recipe *recipe_read(const Document *document, const Compat *compat, GError **error);
 /* Applies --source PATH_OR_URL[@COMMIT]. */
 bool recipe_override_source(Recipe *recipe, const char *text, GError **error);
 void recipe_free(Recipe *recipe);

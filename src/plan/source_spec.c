@@ -1,5 +1,6 @@
 #include "plan/source_spec.h"
 
+#include "base/path.h"
 #include "plan/node.h"
 
 static const char *const kinds[] = {[SOURCE_GIT] = "git",
@@ -12,7 +13,7 @@ static const char *url_path(const char *text)
 {
     const char *scheme_end = strstr(text, "://");
 
-    if (scheme_end) {
+    if (scheme_end && scheme_end != text + 1) { /* one letter is a drive */
         return scheme_end + 3 + strcspn(scheme_end + 3, "/");
     }
     return g_regex_match_simple("\\A[\\w.-]+@[\\w.-]+:", text, G_REGEX_RAW, 0) ? strchr(text, ':')
@@ -76,12 +77,12 @@ static bool read_submodules(const Node *node, SourceSpec *spec, GError **error)
 {
     g_autofree char *word = node && node->plain ? g_ascii_strdown(node->text, -1) : g_strdup("");
 
-    if (!node || g_strv_contains(KEYS("true", "all", "recursive"), word)) {
+    if (!node || g_strv_contains(KEYS("true", "yes", "all", "recursive"), word)) {
         return true;
     }
     spec->submodules = g_new0(char *, node_count(node) + 1);
     for (guint i = 0, kept = 0;
-         i < node_count(node) && !g_strv_contains(KEYS("false", "none"), word); i++) {
+         i < node_count(node) && !g_strv_contains(KEYS("false", "no", "none"), word); i++) {
         if (!node_read_inner_path(node_item(node, i), &spec->submodules[kept], error)) {
             return false;
         }
@@ -182,8 +183,7 @@ bool recipe_override_source(Recipe *recipe, const char *text, GError **error)
     }
     spec->kind = mark ? SOURCE_GIT : kind_without_commit(location);
     g_free(spec->location);
-    spec->location =
-        url_path(location) ? g_strdup(location) : g_canonicalize_filename(location, NULL);
+    spec->location = url_path(location) ? g_strdup(location) : path_absolute(location, NULL);
     /* A URL alone is a mirror of the recipe's commit. Where it has none, fetching refuses HEAD
      * and says which commit that is. */
     char *commit = g_strdup(mark ? mark + 1 : spec->commit ? spec->commit : "HEAD");

@@ -2,15 +2,18 @@
 
 #include "base/files.h"
 #include "base/text.h"
+#include "os/fs.h"
 #include "plan/node.h"
+#include "plan/requirements.h"
 
 enum {
     MOST_DEPTH = 6,
     MOST_ENTRIES = 20000,
-    MOST_OPERATORS = 50,
+    MOST_NAMES = 50,
 };
 
-#define NAME "([A-Za-z0-9][\\w.-]{0,99})"
+/* Not \w, which also takes some of the bytes of letters beyond ASCII. */
+#define NAME "([A-Za-z0-9][A-Za-z0-9_.-]{0,99})"
 
 /* "" for a file that is absent, or too large to have been typed. */
 static char *read_small(const char *folder, const char *name)
@@ -38,11 +41,11 @@ static void add_matches(GPtrArray *found, const char *prefix, const char *patter
     g_autoptr(GMatchInfo) match = NULL;
 
     for (g_regex_match(regex, text, 0, &match);
-         g_match_info_matches(match) && found->len < MOST_OPERATORS;
-         g_match_info_next(match, NULL)) {
+         g_match_info_matches(match) && found->len < MOST_NAMES; g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1);
         g_autofree char *whole = g_strconcat(prefix, name, NULL);
-        if (!g_ptr_array_find_with_equal_func(found, whole, g_str_equal, NULL)) {
+        if (g_str_is_ascii(whole) &&
+            !g_ptr_array_find_with_equal_func(found, whole, g_str_equal, NULL)) {
             g_ptr_array_add(found, g_steal_pointer(&whole));
         }
     }
@@ -93,8 +96,7 @@ static void walk_sources(Walk *walk, const char *folder, int depth)
         if (ending && g_strv_contains(KEYS(".cu", ".cpp", ".cc"), ending)) {
             walk->survey->has_cuda_files |= g_str_equal(ending, ".cu");
             find_operators(walk->operators, folder, *name);
-        } else if (depth < MOST_DEPTH && !is_foreign(*name) &&
-                   !g_file_test(path, G_FILE_TEST_IS_SYMLINK)) {
+        } else if (depth < MOST_DEPTH && !is_foreign(*name) && !os_is_link(path)) {
             walk_sources(walk, path, depth + 1);
         }
     }
@@ -119,6 +121,36 @@ static char *find_name(const char *folder, const char *pyproject, const char *se
     return name ? name : g_strdup("kernels");
 }
 
+static GStrv find_switches(const char *setup)
+{
+    GPtrArray *found = g_ptr_array_new();
+
+    add_matches(found, "",
+                "\\b(?:getenv\\(|environ\\.get\\(|environ\\[)\\s*[\"']"
+                "(?!(?:CC|CXX|PATH|CUDA_HOME|FORCE_CUDA|MAX_JOBS|TORCH_CUDA_ARCH_LIST)[\"'])"
+                "([A-Z]\\w{0,99})[\"']",
+                setup);
+    return finish(found);
+}
+
+static GStrv find_requirements(const char *folder, const char *pyproject, const char *setup)
+{
+    g_autofree char *metadata = read_small(folder, "PKG-INFO");
+    g_autofree char *list = read_small(folder, "requirements.txt");
+
+    return requirements_find(&(Declarations){metadata, pyproject, setup, list});
+}
+
+static void fail_no_project(const char *folder, GError **error)
+{
+    const char *fault = g_file_test(folder, G_FILE_TEST_IS_DIR)
+                            ? "has no setup.py or pyproject.toml;"
+                        : g_file_test(folder, G_FILE_TEST_EXISTS) ? "is a file; unpack it, and"
+                                                                  : "does not exist;";
+
+    error_set(error, STATUS_USAGE, "%s %s name the project's folder", folder, fault);
+}
+
 Survey *survey_take(const char *folder, GError **error)
 {
     g_autofree char *pyproject = read_without_comments(folder, "pyproject.toml", "^\\s*#.*");
@@ -126,8 +158,7 @@ Survey *survey_take(const char *folder, GError **error)
     g_autofree char *both = g_strconcat(pyproject, "\n", setup, NULL);
 
     if (!*pyproject && !*setup) {
-        error_set(error, STATUS_USAGE,
-                  "%s has no setup.py or pyproject.toml; name the project's folder", folder);
+        fail_no_project(folder, error);
         return NULL;
     }
     Survey *survey = g_new0(Survey, 1);
@@ -141,6 +172,9 @@ Survey *survey_take(const char *folder, GError **error)
                           !strstr(both, "c++20");
     add_matches(modules, "", "CUDAExtension\\(\\s*(?:name\\s*=\\s*)?[\"']([A-Za-z_][\\w.]*)[\"']",
                 setup);
+    survey->names_targets = strstr(setup, "arch=compute_") != NULL;
+    survey->switches = find_switches(setup);
+    survey->requirements = find_requirements(folder, pyproject, setup);
     walk_sources(&walk, folder, 0);
     survey->modules = finish(modules);
     survey->operators = finish(walk.operators);
@@ -153,5 +187,7 @@ void survey_free(Survey *survey)
     g_free(survey->torch_range);
     g_strfreev(survey->modules);
     g_strfreev(survey->operators);
+    g_strfreev(survey->switches);
+    g_strfreev(survey->requirements);
     g_free(survey);
 }

@@ -9,10 +9,13 @@ typedef struct {
     char *torch_range; /* such as ">=2.4,<2.9", or NULL */
     bool fixes_cxx17;  /* its build passes -std=c++17 or older */
     bool has_cuda_files;
+    bool names_targets; /* setup.py has -gencode flags of its own */
     GStrv modules, operators;
+    GStrv switches;     /* the variables that setup.py reads, but for those that a build sets */
+    GStrv requirements; /* at run time, besides torch */
 } Survey;
 
-/* Refuses a folder with neither setup.py nor pyproject.toml. */
+/* Its names are ASCII. Refuses a folder with neither setup.py nor pyproject.toml. */
 Survey *survey_take(const char *folder, GError **error);
 void survey_free(Survey *survey);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Survey, survey_free)

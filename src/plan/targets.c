@@ -3,7 +3,7 @@
 #include "plan/compat_data.h"
 
 enum {
-    LONGEST_TEXT = 1000,
+    MOST_TARGETS = 40,
     MOST_NAME_WORDS = 8,
 };
 
@@ -160,13 +160,8 @@ static char *format_targets(const GArray *targets, GError **error)
 char *targets_parse(const char *text, const Compat *compat, GError **error)
 {
     g_autoptr(GArray) targets = g_array_new(FALSE, FALSE, sizeof(Arch));
-
-    if (strlen(text) > LONGEST_TEXT) {
-        error_set(error, STATUS_USAGE, "one wheel's targets pass the limit of %d characters",
-                  LONGEST_TEXT);
-        return NULL;
-    }
     g_auto(GStrv) parts = g_strsplit_set(text, ";,\r\n", -1);
+
     for (char **part = parts; *part; part++) {
         if (!read_part(compat, *part, targets, error)) {
             return NULL;
@@ -178,5 +173,9 @@ char *targets_parse(const char *text, const Compat *compat, GError **error)
     }
     g_array_sort(targets, arch_compare);
     remove_repeats(targets);
+    if (targets->len > MOST_TARGETS) {
+        error_set(error, STATUS_USAGE, "one wheel passes the limit of %d targets", MOST_TARGETS);
+        return NULL;
+    }
     return format_targets(targets, error);
 }

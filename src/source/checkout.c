@@ -98,7 +98,8 @@ static bool write_entry(Module *module, const char *folder, const git_tree_entry
     }
     if (git_tree_entry_type(entry) == GIT_OBJECT_COMMIT) {
         if (++checkout->submodules_met > MOST_SUBMODULES) {
-            return fail(error, STATUS_FAILED, "the source passes the limit of %d submodules",
+            g_autofree char *shown = url_without_secrets(checkout->fetch->spec->location);
+            return fail(error, STATUS_FAILED, "%s passes the limit of %d submodules", shown,
                         MOST_SUBMODULES);
         }
         g_ptr_array_add(module->pins, g_memdup2(git_tree_entry_id(entry), sizeof(git_oid)));

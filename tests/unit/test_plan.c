@@ -166,15 +166,14 @@ static void test_data(void)
 
     g_assert_false(compat_torch_variant(torch, "linux-x86_64", "12.4")->cxx11_abi);
     g_assert_cmpstr(compat_torch_variant(torch, "linux-x86_64", "12.6")->glibc, ==, "2.28");
-    g_assert_cmpstr(compat_torch_on_pypi(torch, "linux-x86_64")->cuda, ==, "12.4");
-    g_assert_null(compat_torch_on_pypi(torch, "windows-x86_64"));
+    g_assert_true(compat_torch_variant(torch, "linux-x86_64", "12.4")->on_pypi);
+    g_assert_false(compat_torch_variant(torch, "windows-x86_64", "12.4")->on_pypi);
     g_assert_cmpstr(compat_torch(compat, "2.10")->version, ==, "2.10");
     g_assert_cmpstr(compat_torch(compat, "2.12.0")->version, ==, "2.12.0");
     g_assert_cmpstr(compat_torch(compat, "2.12.1")->version, ==, "2.12");
     g_assert_null(compat_cuda(compat, "12.7"));
     for (guint i = 0; i < releases->len; i++) {
         torch = releases->pdata[i];
-        g_assert_nonnull(compat_torch_on_pypi(torch, "linux-x86_64"));
         for (guint j = 0; j < torch->variants->len; j++) {
             g_assert_nonnull(
                 compat_cuda(compat, ((TorchVariant *)torch->variants->pdata[j])->cuda));
