@@ -24,6 +24,7 @@ typedef struct {
     Links *links;
     gint64 commit_time;
     bool met_large_file;
+    bool afresh; /* trusts no mirror */
 } Checkout;
 
 /* One repository within the tree. */
@@ -150,12 +151,13 @@ static git_repository *open_local(const char *folder, const git_oid *id, GError 
     return g_steal_pointer(&repository);
 }
 
-static git_repository *open_with(const Fetch *fetch, const char *address, const git_oid *id,
+static git_repository *open_with(const Checkout *checkout, const char *address, const git_oid *id,
                                  GError **error)
 {
     g_autofree char *folder = address_folder(address);
 
-    return folder ? open_local(folder, id, error) : mirror_provide(fetch, address, id, error);
+    return folder ? open_local(folder, id, error)
+                  : mirror_provide(checkout->fetch, address, id, checkout->afresh, error);
 }
 
 /* A local clone may have the submodule already, in its working tree or under modules/. */
@@ -196,7 +198,7 @@ static bool write_submodule_from(const Module *module, const char *name, const c
                     "a repository on a server may not name this machine's folder %s", address);
     }
     if (!repository) {
-        repository = open_with(checkout->fetch, address, id, error);
+        repository = open_with(checkout, address, id, error);
     }
     return repository && write_module(checkout, address, prefix, repository, id, error);
 }
@@ -289,15 +291,16 @@ static bool check_listed(const Checkout *checkout, GError **error)
     return true;
 }
 
-bool checkout_commit(const Fetch *fetch, const git_oid *commit, const char *tree, json_t *facts,
-                     GError **error)
+static bool write_commit(const Fetch *fetch, const git_oid *commit, const char *tree, bool afresh,
+                         json_t *facts, GError **error)
 {
     const char *address = fetch->spec->location;
     g_autoptr(json_t) submodules = json_object();
     g_autoptr(Links) links = links_new(tree, os_is_windows());
-    Checkout checkout = {fetch, tree, submodules, .quota = {.most_bytes = QUOTA_BYTES},
-                         .links = links};
-    g_autoptr(git_repository) repository = open_with(fetch, address, commit, error);
+    Checkout checkout = {fetch,          tree,
+                         submodules,     .quota = {.most_bytes = QUOTA_BYTES},
+                         .links = links, .afresh = afresh};
+    g_autoptr(git_repository) repository = open_with(&checkout, address, commit, error);
 
     if (!repository || !write_module(&checkout, address, "", repository, commit, error) ||
         !links_finish(links, &checkout.quota, fetch->job, error)) {
@@ -308,4 +311,20 @@ bool checkout_commit(const Fetch *fetch, const git_oid *commit, const char *tree
         json_object_set(facts, "submodules", submodules);
     }
     return check_listed(&checkout, error);
+}
+
+bool checkout_commit(const Fetch *fetch, const git_oid *commit, const char *tree, json_t *facts,
+                     GError **error)
+{
+    g_autoptr(GError) first = NULL;
+
+    if (write_commit(fetch, commit, tree, false, facts, &first)) {
+        return true;
+    }
+    if (fetch->offline || !libgit_met_damage(first)) {
+        g_propagate_error(error, g_steal_pointer(&first));
+        return false;
+    }
+    path_remove(tree);
+    return folder_make(tree, error) && write_commit(fetch, commit, tree, true, facts, error);
 }

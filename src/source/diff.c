@@ -115,15 +115,19 @@ static const char *without_prefix(const char *name)
 static const char *between_names(const char *text)
 {
     const char *end = text + strlen(text);
-    const char *middle = text + (end - text) / 2;
     const char *first = without_prefix(text);
     const char *second = first;
+    size_t half = (end - text) / 2;
 
-    if (after_quotes(text) || *middle == ' ') {
-        return after_quotes(text) ? after_quotes(text) : middle;
+    if (after_quotes(text)) {
+        return after_quotes(text);
+    }
+    if (text[half] == ' ' && strncmp(text, text + half + 1, half) == 0) {
+        return text + half;
     }
     for (const char *space = strchr(first, ' '); space; space = strchr(space + 1, ' ')) {
-        second = second > space + 1 ? second : without_prefix(space + 1);
+        const char *slash = second > space + 1 ? second - 1 : strchr(space, '/');
+        second = slash ? slash + 1 : end;
         if (space - first == end - second) {
             return space;
         }

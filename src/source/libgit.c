@@ -3,12 +3,24 @@
 #include "base/asset.h"
 #include "base/files.h"
 
+/* A container or sudo can leave HOME at another user's, and the library would then open nothing. */
+static void pass_over_closed_home(void)
+{
+    g_autoptr(GDir) home = g_dir_open(g_get_home_dir(), 0, NULL);
+
+    if (!home) {
+        git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_GLOBAL, "");
+        git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_XDG, "");
+    }
+}
+
 void libgit_start(void)
 {
     static gsize started;
 
     if (g_once_init_enter(&started)) {
         git_libgit2_init();
+        pass_over_closed_home();
 #if LIBGIT_AT_LEAST(1, 5)
         /* A container's checkout often has another owner. The library runs no hooks, and the
          * user has asked us to run this repository's build. */
@@ -18,12 +30,29 @@ void libgit_start(void)
     }
 }
 
+static GQuark damage_domain(void)
+{
+    return g_quark_from_static_string("damaged repository");
+}
+
 bool libgit_check(int result, const char *action, const char *subject, GError **error)
 {
     const git_error *last = git_error_last();
 
-    return result >= 0 || fail(error, STATUS_FAILED, "cannot %s %s: %s", action, subject,
-                               last ? last->message : "libgit2 gives no reason");
+    if (result >= 0) {
+        return true;
+    }
+    error_set(error, STATUS_FAILED, "cannot %s %s: %s", action, subject,
+              last ? last->message : "libgit2 gives no reason");
+    if (error && last && (last->klass == GIT_ERROR_ODB || last->klass == GIT_ERROR_ZLIB)) {
+        (*error)->domain = damage_domain();
+    }
+    return false;
+}
+
+bool libgit_met_damage(const GError *error)
+{
+    return error && error->domain == damage_domain();
 }
 
 git_repository *libgit_open(const char *folder, GError **error)
@@ -57,6 +86,13 @@ bool libgit_allow_for_windows(git_repository *repository, const char *folder, GE
                         error) &&
            libgit_check(git_config_add_file_ondisk(config, path, GIT_CONFIG_LEVEL_APP, NULL, true),
                         "read", path, error);
+}
+
+bool libgit_has_object(git_repository *repository, const git_oid *id)
+{
+    g_autoptr(git_odb) objects = NULL;
+
+    return git_repository_odb(&objects, repository) == 0 && git_odb_exists(objects, id) == 1;
 }
 
 bool libgit_has_commit(git_repository *repository, const git_oid *id)

@@ -25,12 +25,16 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_buf, git_buf_dispose)
 void libgit_start(void);
 /* Whether a call succeeded. If not, sets "cannot <action> <subject>: <the library's reason>". */
 bool libgit_check(int result, const char *action, const char *subject, GError **error);
+/* Whether libgit_check set the error because a repository's own files are at fault. */
+bool libgit_met_damage(const GError *error);
 /* Opens a user's repository, only to read it. */
 git_repository *libgit_open(const char *folder, GError **error);
 /* Opens the bare repository, which it creates if need be. The caller holds a lock on it. */
 git_repository *libgit_open_bare(const char *path, GError **error);
 /* Has the library judge the working tree by what Windows can hold. Keeps a file in `folder`. */
 bool libgit_allow_for_windows(git_repository *repository, const char *folder, GError **error);
+/* Readable or not. */
+bool libgit_has_object(git_repository *repository, const git_oid *id);
 bool libgit_has_commit(git_repository *repository, const git_oid *id);
 /* The commit that a name such as HEAD leads to, or NULL. */
 git_commit *libgit_resolve(git_repository *repository, const char *name);

@@ -236,7 +236,7 @@ static bool call_server(Call *call, const Job *job, GError **error)
     return ok;
 }
 
-static Call *call_new(const Fetch *fetch, const char *address, GError **error)
+static Call *call_new(const Fetch *fetch, const char *address, bool afresh, GError **error)
 {
     g_autoptr(Call) call = g_atomic_rc_box_new0(Call);
 
@@ -248,6 +248,9 @@ static Call *call_new(const Fetch *fetch, const char *address, GError **error)
     g_autofree char *path = g_strdup_printf("%s/git/%.32s", fetch->folder, name.hex);
     g_autofree char *lock_path = g_strconcat(path, ".lock", NULL);
     call->lock = job_lock(fetch->job, lock_path, error);
+    if (call->lock && afresh) {
+        path_remove(path);
+    }
     call->mirror = call->lock ? libgit_open_bare(path, error) : NULL;
     return call->mirror ? g_steal_pointer(&call) : NULL;
 }
@@ -268,15 +271,15 @@ static bool obtain(const Fetch *fetch, Call *call, GError **error)
 }
 
 git_repository *mirror_provide(const Fetch *fetch, const char *address, const git_oid *commit,
-                               GError **error)
+                               bool afresh, GError **error)
 {
-    g_autoptr(Call) call = call_new(fetch, address, error);
+    g_autoptr(Call) call = call_new(fetch, address, afresh, error);
 
     if (!call) {
         return NULL;
     }
     call->commit = *commit;
-    if (!libgit_has_commit(call->mirror, commit) && !obtain(fetch, call, error)) {
+    if (!libgit_has_object(call->mirror, commit) && !obtain(fetch, call, error)) {
         return NULL;
     }
     return g_steal_pointer(&call->mirror);
@@ -284,7 +287,7 @@ git_repository *mirror_provide(const Fetch *fetch, const char *address, const gi
 
 GHashTable *mirror_list(const Fetch *fetch, const char *address, GError **error)
 {
-    g_autoptr(Call) call = call_new(fetch, address, error);
+    g_autoptr(Call) call = call_new(fetch, address, false, error);
 
     if (!call) {
         return NULL;

@@ -114,6 +114,42 @@ def test_random_edits_apply_after_the_file_has_grown(tmp_path):
     assert result.files == {name: grown[name] + after[name] for name in before}
 
 
+def random_edit(chance, lines):
+    edits = (
+        chance.choices([[line], [], [line[::-1], line], [""]], [20, 1, 1, 1]) for line in lines
+    )
+    return [line for (edit,) in edits for line in edit]
+
+
+@pytest.mark.parametrize(
+    ("made_from", "applied_to"), [("\n", "\n"), ("\n", "\r\n"), ("\r\n", "\n"), ("\r\n", "\r\n")]
+)
+def test_gits_diff_of_random_edits_applies_after_its_hunks_have_moved(
+    tmp_path, made_from, applied_to
+):
+    chance = random.Random(made_from + applied_to)
+    old, new, moved, expected = {}, {}, {}, {}
+    for name in (f"{number} é" for number in range(40)):
+        gap = [f"gap {number}" for number in range(8)]
+        blocks = [[f"{chance.choice('-+@ ') * 3} {b}.{n}" for n in range(12)] for b in range(4)]
+        edited = [random_edit(chance, block) for block in blocks]
+        wider = [[*gap[:4], *["grown"] * chance.randint(0, 30), *gap[4:]] for _ in blocks]
+        ends = [chance.choice([[], [""]]) for _ in "ab"]
+        for files, parts, gaps, end, ending in [
+            (old, blocks, [gap] * 4, ends[0], made_from),
+            (new, edited, [gap] * 4, ends[1], made_from),
+            (moved, blocks, wider, ends[0], applied_to),
+            (expected, edited, wider, ends[1], applied_to),
+        ]:
+            lines = [line for pair in zip(gaps, parts) for line in pair[0] + pair[1]]
+            files[name] = ending.join([*lines, "last", *end])
+    commit(tmp_path / "repository", old)
+    data = git(write_files(tmp_path / "repository", new), "diff", text=False)
+
+    source = {"path": write_files(tmp_path / "moved", moved)}
+    assert Sources(tmp_path).prepare(source, saved(tmp_path, data)).files == expected
+
+
 def test_replacements_placeholders_and_conditions(tmp_path, project):
     patches = [
         {"path": "windows.txt", "replace": "one\ntwo", "with": "{arch_numbers}\n{cuda} {x} \\1"},
@@ -130,6 +166,10 @@ def test_replacements_placeholders_and_conditions(tmp_path, project):
     assert "matrix.yml:1:" in said and "setup.py does not hold 'absent'" in said
 
 
+def move(kind, old, new):
+    return f"diff --git a/{old} b/{new}\n{kind} from {old}\n{kind} to {new}\n"
+
+
 def creation(name):
     return f"--- /dev/null\n+++ b/{name}\n@@ -0,0 +1 @@\n+x\n"
 
@@ -144,6 +184,13 @@ def creation(name):
         (creation("../escaped"), "leaves its folder"),
         (creation("link/escaped"), "through the link"),
         (creation("link"), "is a link"),
+        (creation(".GIT/hooks/x"), "git's own"),
+        (move("rename", "setup.py", "../escaped"), "leaves its folder"),
+        (move("rename", "setup.py", "link/escaped"), "through the link"),
+        (move("rename", "setup.py", "link"), "is a link"),
+        (move("copy", "/etc/passwd", "x"), "leaves its folder"),
+        (move("copy", "link", "x"), "is a link"),
+        (move("rename", '"\\033[2J\\n::error::x"', "x"), "no file  [2J ::error::x"),
         (creation("x").encode("utf-16"), "UTF-16"),
     ],
     ids=lambda value: value if len(value) < 30 else "",

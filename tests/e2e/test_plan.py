@@ -2,12 +2,15 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 
 import pytest
+import yaml
 from support.program import ROOT, wheelmatrix
 from support.project import Project
+from support.stage import write_files
 
 HEAD = "name: demo\nsource: {path: .}\n"
 ONE = "os: linux-x86_64, python: 3.12, torch: 2.11, cuda: 13.0, arch: 9.0"
@@ -256,6 +259,13 @@ def test_the_data_agrees_with_the_installed_nvcc(plan):
         (matrix("patches:\n- file: a\n  when:\n    torch: >=2.12"), "12:13: did not find expected"),
         (matrix("\tlabel: a"), "9:1: found a tab character"),
         (matrix('"a\\n::error::b": 1'), "9:1: unknown key 'a ::error::b'"),
+        (matrix('build: {env: {"A\\e": 1}}'), "9:15: 'A ' is not a variable's name"),
+        (matrix("build: {env: {A=1: }}"), "9:15: 'A=1' is not a variable's name"),
+        (matrix().replace("demo", "../a"), "1:7: '../a' is not a name"),
+        (matrix().replace(".}", "., subdirectory: 'C:a'}"), "2:33: 'C:a' leaves the source"),
+        (matrix().replace(".}", "., submodules: ['a\\..\\..']}"), "2:32: 'a/../..' leaves the"),
+        (matrix("label: ../$(a)"), "9:8: '../$(a)' is not a label"),
+        (matrix("label: '{k}'", include="{k: /}"), "4:3: the label of cp312"),
         (matrix("x-a: &a [*a]"), "9:10: no complete anchor"),
         (matrix("---\nname: b"), "10:1: a second YAML document"),
         (matrix().replace("{path: .}", "{git: a}"), "2:15: a git source needs 'commit'"),
@@ -296,8 +306,9 @@ WIDE = {"python": versions(3, 100), "torch": versions(2, 100)}
         (matrix(**WIDE, cuda=versions(12, 11)), "110000 combinations pass the limit of 100000"),
         (matrix(**WIDE, exclude=f"[{'{cuda: 12.8}, ' * 5000}]"), "limit of 50000000 comparisons"),
         (matrix("label: a" + "{os}" * 20), "limit of 160"),
+        (matrix("label: a" + "{commit}" * 5), "limit of 160"),
     ],
-    ids=["size", "nesting", "aliases", "text", "combinations", "entries", "label"],
+    ids=["size", "nesting", "aliases", "text", "combinations", "entries", "label", "commit"],
 )
 def test_limits(run, text, limit):
     said = run(text, status=2).stderr
@@ -366,6 +377,78 @@ def test_init_chooses_a_torch_that_the_project_takes(tmp_path, setup, allowed):
     wheelmatrix("init", tmp_path)
     result = json.loads(wheelmatrix("plan", tmp_path / "matrix.yml", "--format=json").stdout)
     assert result["cells"][0]["torch"] in allowed
+
+
+def draft(folder, files, *flags):
+    said = wheelmatrix("init", write_files(folder, files), *flags, cwd=folder.parent).stdout
+    wheelmatrix("plan", folder / "matrix.yml")
+    text = (folder / "matrix.yml").read_text()
+    return yaml.safe_load(text), text, said
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"PKG-INFO": "Requires-Dist: {0}\r\nRequires-Dist: {1}\r\nRequires-Dist: z; extra == 'a'"},
+        {
+            "pyproject.toml": "dependencies = [\n '{0}', # it's [x]\n '{1}', \"torch>=2\"]\nb = ['c']"
+        },
+        {"setup.py": "setup(install_requires=['torch', '{0}', '{1}'], extras_require=['z'])"},
+        {"requirements.txt": "-r more.txt\ntorchvision\n\n{0}  # why\r\n{1}\nhttps://a/b"},
+    ],
+    ids=lambda files: next(iter(files)),
+)
+def test_init_finds_what_the_package_imports(tmp_path, files):
+    wanted = ["scipy[a]>=1.6,<2", 'torch-sparse; os_name == "posix"']
+    files = {"setup.py": "setup()", **{name: text.format(*wanted) for name, text in files.items()}}
+    assert draft(tmp_path, files)[0]["verify"]["requires"] == wanted
+
+
+def test_init_tells_what_setup_py_decides_for_itself(tmp_path):
+    setup = """os.getenv("A_FORCE_BUILD"), os.environ.get('A_CUDA', 0), os.environ["MAX_JOBS"]
+flags = ["-gencode", "arch=compute_70,code=sm_70"]"""
+    recipe, text, said = draft(tmp_path / "it's", {"setup.py": setup})
+    assert recipe["build"] == {"env": {"A_FORCE_BUILD": "TRUE"}}
+    assert "# setup.py also reads A_CUDA\n" in text and "# torch: [" in text
+    assert "-gencode" in said and "Commit" not in said
+    assert shlex.split(said.splitlines()[-1])[1:] == ["wheelmatrix", "build", "it's/matrix.yml"]
+    assert "is a file" in wheelmatrix("init", tmp_path / "it's/setup.py", status=2).stderr
+    assert "does not exist" in wheelmatrix("init", tmp_path / "absent", status=2).stderr
+
+
+def test_init_points_editors_to_the_schema(tmp_path):
+    def address(folder, *flags):
+        line = draft(tmp_path / folder, {"setup.py": "setup()"}, *flags)[1].splitlines()[0]
+        return line.partition("# yaml-language-server: $schema=")[2]
+
+    on_github = "https://raw.githubusercontent.com/o/r/v1/schema/matrix.schema.json"
+    assert address("a", "--uses=o/r@v1") == on_github
+    usual = address("b")
+    assert usual == (ROOT / "schema/matrix.schema.json").as_uri() or usual.startswith(
+        on_github[:34]
+    )
+
+
+@pytest.mark.parametrize(
+    ("folder", "name"), [("null", "null"), ("1.10", "1.10"), ("café", "caf"), ('a" #\\ b', "a")]
+)
+def test_what_init_writes_stays_text(tmp_path, folder, name):
+    (tmp_path / ".git").mkdir()
+    setup = "CUDAExtension('null'), CUDAExtension('a], b: [c'), CUDAExtension('crêpe')"
+    recipe = draft(tmp_path / folder, {"setup.py": setup})[0]
+    assert (recipe["name"], recipe["verify"]["modules"]) == (name, ["null"])
+    workflow = yaml.safe_load((tmp_path / ".github/workflows/wheels.yml").read_text())
+    assert workflow["jobs"]["wheels"]["with"] == {"matrix": f"{folder}/matrix.yml"}
+
+
+@pytest.mark.parametrize(
+    ("folder", "uses"),
+    [("${{ a }}", "o/r@v1"), ("a\nb", "o/r@v1"), ("a\u2028", "o/r@v1"), ("a", "o/r@v1\nrun: b")],
+)
+def test_init_refuses_what_a_workflow_would_not_take_as_text(tmp_path, folder, uses):
+    write_files(tmp_path, {".git/HEAD": "", f"{folder}/setup.py": "setup()"})
+    wheelmatrix("init", tmp_path / folder, "--uses", uses, status=2)
+    assert not list(tmp_path.rglob("*.yml"))
 
 
 def test_a_draft_builds_and_then_has_a_forecast(tmp_path):

@@ -82,6 +82,14 @@ def test_a_local_archive(tmp_path, sources, data):
         (tar(("/absolute", "")), "leaves its folder"),
         (tar(("l", tarfile.SYMTYPE, "../../outside"), ("l/x", "")), "through the link"),
         (tar(("h", tarfile.LNKTYPE, "../../outside/kept")), "leaves its folder"),
+        (
+            tar(("l", tarfile.SYMTYPE, "../../outside"), ("h", tarfile.LNKTYPE, "l/kept")),
+            "the link",
+        ),
+        (tar(("l", tarfile.SYMTYPE, ".."), ("h", tarfile.LNKTYPE, "l"), ("h/x", "")), "the link"),
+        (zipped({"..\\..\\outside\\x": ""}), "leaves its folder"),
+        (tar(("../\033[2J\n::error::x", "")), "'../ [2J ::error::x' leaves"),
+        (zipped({"a": "x" * 600, "b": "x" * 600}), "more than the limit"),
         (tar(("pipe", tarfile.FIFOTYPE, "")), "device or a pipe"),
         (tar(("a", "x" * 600), ("b", "x" * 600)), "more than the limit"),
         (tar(("a", "x" * 600), ("b", tarfile.LNKTYPE, "a")), "more than the limit"),
@@ -95,6 +103,46 @@ def test_a_bad_archive_leaves_nothing(tmp_path, data, reason):
     assert reason in stage("unpack", tmp_path / "bad", tmp_path / "to", 1000, status=1).stderr
     assert not list((tmp_path / "to").iterdir())
     assert read_files(tmp_path / "outside") == {"kept": "kept"}
+
+
+def test_a_zip_keeps_links_and_executable_bits(tmp_path, sources):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        for name, mode, text in [("run", 0o100755, "#!/bin/sh"), ("link", 0o120777, "run")]:
+            info = zipfile.ZipInfo(name)
+            info.external_attr = mode << 16
+            archive.writestr(info, text)
+    tree = sources.prepare({"archive": tmp_path / "a.zip"}).tree
+    assert os.access(tree / "run", os.X_OK) and os.readlink(tree / "link") == "run"
+
+
+def test_a_subdirectory_may_be_a_link_only_within_the_source(tmp_path, sources):
+    links = [("in", tarfile.SYMTYPE, "a"), ("out", tarfile.SYMTYPE, str(tmp_path))]
+    source = {"archive": write_files(tmp_path, {"a.tgz": tar(("a/f", ""), *links)}) / "a.tgz"}
+    sources.prepare({**source, "subdirectory": "in"})
+    assert "leaves the source" in sources.refusal({**source, "subdirectory": "out"}, status=2)
+    assert "through the link" in sources.refusal({**source, "subdirectory": "out/cache"})
+
+
+def test_a_damaged_snapshot_is_made_again(tmp_path, sources):
+    source = {"archive": write_files(tmp_path, {"a.tgz": RELEASE}) / "a.tgz"}
+    sound = sources.prepare(source)
+    (folder,) = (path.parent for path in sources.cache.glob("sources/trees/*/tree"))
+    file, record = folder / "tree/setup.py", folder / "source.json"
+    for damage in [
+        lambda: file.write_text("setup(]\n"),
+        file.unlink,
+        lambda: file.chmod(0o755),
+        lambda: file.rename(folder / "tree/src/setup.py"),
+        lambda: (folder / "tree/stray").write_text(""),
+        lambda: record.write_text(record.read_text().replace("{}", '{"commit_time": 1}')),
+    ]:
+        damage()
+        again = sources.prepare(source)
+        assert (again.files, again.source) == (FILES, sound.source)
+        assert not os.access(again.tree / "setup.py", os.X_OK)
+    (folder / "kept").touch()
+    sources.prepare(source)
+    assert (folder / "kept").exists()
 
 
 def test_archives_merge_and_never_write_through_a_link(tmp_path):

@@ -1,13 +1,17 @@
 """`git` and `path` sources, against repositories that the real git made."""
 
 import hashlib
+import json
 import os
+import shutil
 import signal
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 from support.program import environment
-from support.repository import commit, git, serve_git
+from support.repository import commit, git, serve_git, store, store_tree
 from support.servers import Handler, serve, wait_until
 from support.stage import DRIVER, Sources, write_files
 
@@ -139,11 +143,90 @@ def test_a_token_does_not_follow_a_redirect_to_another_host(sources):
     assert not any("Authorization" in headers for _, _, headers in elsewhere.requests)
 
 
-def test_a_server_cannot_name_a_local_submodule(tmp_path, sources):
+@pytest.mark.parametrize("form", ["{}", "file://{}", "file://localhost{}", "file://{}#/.."])
+def test_a_server_cannot_name_a_local_submodule(tmp_path, sources, form):
     private = commit(tmp_path / "private", {"p": ""})
-    pinned = commit(tmp_path / "host/top", {}, {"p": (tmp_path / "private", private)})
+    pinned = commit(tmp_path / "host/top", {}, {"p": (form.format(tmp_path / "private"), private)})
     with serve_git(tmp_path / "host") as server:
         assert "may not name" in sources.refusal({"git": f"{server.url}/top", "commit": pinned})
+
+
+def test_no_entry_of_a_commit_is_written_outside_its_tree(tmp_path, sources):
+    repository, outside = tmp_path / "repository", tmp_path / "outside"
+    outside.mkdir()
+    pinned = commit(repository, {"x": ""})
+    folder = git(repository, "rev-parse", "HEAD^{tree}")
+    link = store(repository, "blob", bytes(outside))
+    modules = store(repository, "blob", b'[submodule "../../x"]\npath = l\nurl = ./\n')
+    for reason, *entries in [
+        ("leaves its folder", (40000, "..", folder)),
+        ("leaves its folder", (160000, "../../x", pinned)),
+        ("git itself refuses", (40000, ".Git", folder)),
+        ("git itself refuses", (40000, "git~1", folder)),
+        ("git itself refuses", (120000, "l", link), (40000, "l", folder)),
+        ("through the link", (120000, "l", link), (100644, "l/x", link)),
+        (
+            "git itself refuses",
+            (100644, ".gitmodules", modules),
+            (120000, "l", link),
+            (160000, "l", pinned),
+        ),
+        ("git itself refuses", (120000, ".gitmodules", link), (160000, "s", pinned)),
+    ]:
+        crafted = git(repository, "commit-tree", "-m", "Odd", store_tree(repository, *entries))
+        assert reason in sources.refusal({"git": repository, "commit": crafted})
+        assert not list(outside.iterdir())
+
+
+def test_a_damaged_mirror_is_fetched_again(tmp_path, sources):
+    pinned = commit(tmp_path / "host/top", {"f": "text " * 100})
+    with serve_git(tmp_path / "host") as server:
+        source = {"git": f"{server.url}/top", "commit": pinned}
+        sound = sources.prepare(source).files
+        for place in (20, -30):
+            shutil.rmtree(sources.cache / "sources/trees")
+            (pack,) = sources.cache.glob("sources/git/*/objects/pack/*.pack")
+            data = bytearray(pack.read_bytes())
+            data[place] ^= 0xFF
+            pack.chmod(0o644)
+            pack.write_bytes(data)
+            assert sources.prepare(source).files == sound
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="only root can be another user")
+def test_another_users_read_only_source():
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        folder.chmod(0o777)
+        pinned = commit(folder / "repository", {"d/f": "old\n"})
+        subprocess.run(["chmod", "-R", "a+rX,a-w", folder / "repository"], check=True)
+        (folder / "roots-home").mkdir(0o700)
+        driver, sources = shutil.copy(DRIVER, folder), Sources(folder)
+        for source in [{"path": "repository"}, {"git": "repository", "commit": pinned}]:
+            argv = sources.arguments(source, [{"path": "d/f", "replace": "old", "with": "new"}])
+            env = environment({"HOME": folder / "roots-home"})
+            said = subprocess.check_output(
+                [driver, *argv], user=65534, group=65534, env=env, cwd=folder
+            )
+            assert json.loads(said)["source"]["revision"] == "g" + pinned[:10]
+            assert (sources.tree / "d/f").read_text() == "new\n"
+
+
+def test_a_clone_without_symbolic_links(tmp_path, sources):
+    top = write_files(tmp_path / "top", {"d/f": "text"})
+    write_files(tmp_path, {"private": "private"})
+    for name, target in {
+        "file": "d/f",
+        "chain": "file",
+        "folder": "d",
+        "out": "../private",
+    }.items():
+        (top / name).symlink_to(target)
+    commit(top)
+    git(tmp_path, "clone", "-q", "-c", "core.symlinks=false", "top", "clone")
+    result = sources.prepare({"path": tmp_path / "clone"})
+    texts = dict.fromkeys(["d/f", "file", "chain", "folder/f"], "text")
+    assert result.files == {**texts, "out": "../private"} and not result.source["dirty"]
 
 
 def test_ctrl_c_ends_the_wait_for_a_silent_server(sources):

@@ -14,7 +14,7 @@ import zipfile
 
 import pytest
 from support.program import PROGRAM, environment
-from support.repository import GIT_ENVIRONMENT, commit, git
+from support.repository import commit, git, store, store_tree
 from support.stage import DRIVER, Sources, write_files
 
 MIB = 2**20
@@ -303,12 +303,6 @@ def test_archive(tmp_path, judge, make, limit):
     judge([DRIVER, *Sources(tmp_path).arguments({"archive": path})], path, limit)
 
 
-def store(repository, *arguments, text):
-    argv = ["git", "-C", repository, *arguments]
-    env = environment(GIT_ENVIRONMENT)
-    return subprocess.check_output(argv, input=text, env=env, text=True).strip()
-
-
 @pytest.mark.parametrize(
     ("width", "depth", "size", "limit"),
     [
@@ -323,10 +317,9 @@ def store(repository, *arguments, text):
 def test_commit(tmp_path, judge, width, depth, size, limit):
     repository = tmp_path / "repository"
     commit(repository)
-    kind, id = "100644 blob", store(repository, "hash-object", "-w", "--stdin", text="x" * size)
+    mode, id = 100644, store(repository, "blob", b"x" * size)
     for _ in range(depth):
-        listing = "".join(f"{kind} {id}\t{number}\n" for number in range(width))
-        kind, id = "040000 tree", store(repository, "mktree", text=listing)
+        mode, id = 40000, store_tree(repository, *((mode, name, id) for name in range(width)))
     source = {"git": repository, "commit": git(repository, "commit-tree", "-m", "Wide", id)}
     judge([DRIVER, *Sources(tmp_path).arguments(source)], repository, limit)
 
@@ -335,8 +328,7 @@ def test_commit(tmp_path, judge, width, depth, size, limit):
 def test_submodules(tmp_path, judge, count, limit):
     repository = tmp_path / "repository"
     pinned = commit(repository)
-    listing = "".join(f"160000 commit {pinned}\t{number}\n" for number in range(count))
-    tree = store(repository, "mktree", text=listing)
+    tree = store_tree(repository, *((160000, name, pinned) for name in range(count)))
     source = {"git": repository, "commit": git(repository, "commit-tree", "-m", "Many", tree)}
     judge([DRIVER, *Sources(tmp_path).arguments(source)], repository, limit)
 

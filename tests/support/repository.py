@@ -16,10 +16,10 @@ GIT_ENVIRONMENT = {
 }
 
 
-def git(folder, *arguments, text=True):
+def git(folder, *arguments, text=True, input=None):
     argv = ["git", "-C", folder, "-c", "protocol.file.allow=always", *arguments]
     env = {**os.environ, **GIT_ENVIRONMENT}
-    output = subprocess.run(argv, env=env, check=True, stdout=subprocess.PIPE).stdout
+    output = subprocess.run(argv, env=env, check=True, input=input, stdout=subprocess.PIPE).stdout
     return output.decode().strip() if text else output
 
 
@@ -38,6 +38,17 @@ def commit(folder, files=None, submodules=None):
         git(folder, "update-index", "--add", "--cacheinfo", f"160000,{pinned},{path}")
     git(folder, "commit", "-q", "--allow-empty", "-m", "A change")
     return git(folder, "rev-parse", "HEAD")
+
+
+def store(folder, kind, data):
+    """Writes an object that git itself might refuse to make."""
+    return git(folder, "hash-object", "-w", "--literally", "-t", kind, "--stdin", input=data)
+
+
+def store_tree(folder, *entries):
+    """An entry is a mode, a name and an id."""
+    parts = (f"{mode} {name}\0".encode() + bytes.fromhex(id) for mode, name, id in entries)
+    return store(folder, "tree", b"".join(parts))
 
 
 def serve_git(root, token=None):

@@ -1,3 +1,4 @@
+#include "base/path.h"
 #include "plan/condition.h"
 #include "plan/node.h"
 #include "plan/plan.h"
@@ -56,6 +57,62 @@ static void test_spellings(void)
         g_assert_no_error(error);
         g_assert_cmpstr(value, ==, rows[i].value);
     }
+}
+
+/* Whatever order, spelling and repeats a set of targets is typed in, it has one form. */
+static void test_targets_have_one_form(void)
+{
+    static const char *const rows[][4] = {
+        {"7.5", "75", "SM_75", "T4"},
+        {"8.0", "sm80", "A100", "NVIDIA A100-SXM4-80GB"},
+        {"8.9", "sm_89", "RTX 4090", "Ada"},
+        {"9.0a", "90A", "sm_90a", "sm-90a"},
+        {"12.0+PTX", "120 +ptx", "sm_120+PTX", "RTX 5090 + PTX"},
+    };
+    static const char *const gaps[] = {";", ",", ", ", " ; ", "\n"};
+    g_autoptr(Compat) compat = built_in();
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+
+    for (int round = 0; round < 500; round++) {
+        g_autoptr(GString) typed = g_string_new("");
+        g_autoptr(GString) expected = g_string_new("");
+        bool present[G_N_ELEMENTS(rows)] = {0};
+        for (int left = g_rand_int_range(chance, 1, 8); left > 0; left--) {
+            int row = g_rand_int_range(chance, 0, G_N_ELEMENTS(rows));
+            present[row] = true;
+            g_string_append(typed, rows[row][g_rand_int_range(chance, 0, 4)]);
+            g_string_append(typed, gaps[g_rand_int_range(chance, 0, G_N_ELEMENTS(gaps))]);
+        }
+        for (size_t row = 0; row < G_N_ELEMENTS(rows); row++) {
+            if (present[row]) {
+                g_string_append_printf(expected, "%s%s", expected->len ? ";" : "", rows[row][0]);
+            }
+        }
+        g_autofree char *once = axis_parse(AXIS_ARCH, typed->str, compat, NULL);
+        g_assert_cmpstr(once, ==, expected->str);
+        g_autofree char *twice = axis_parse(AXIS_ARCH, once, compat, NULL);
+        g_assert_cmpstr(twice, ==, once);
+    }
+}
+
+static void test_versions_have_one_form(void)
+{
+    static const char *const pieces[] = {"3", "3.", "1", "12", "0", "7", ".", "t", "cu", "v", ".x"};
+    g_autoptr(GRand) chance = g_rand_new_with_seed(1);
+    int taken[AXIS_COUNT] = {0};
+
+    for (int round = 0; round < 30000; round++) {
+        g_autoptr(GString) typed = g_string_new("");
+        Axis axis = AXIS_PYTHON + round % 3;
+        for (int left = g_rand_int_range(chance, 1, 6); left > 0; left--) {
+            g_string_append(typed, pieces[g_rand_int_range(chance, 0, G_N_ELEMENTS(pieces))]);
+        }
+        g_autofree char *once = axis_parse(axis, typed->str, NULL, NULL);
+        g_autofree char *twice = once ? axis_parse(axis, once, NULL, NULL) : NULL;
+        g_assert_cmpstr(twice, ==, once);
+        taken[axis] += once != NULL;
+    }
+    g_assert_cmpint(MIN(taken[AXIS_PYTHON], MIN(taken[AXIS_TORCH], taken[AXIS_CUDA])), >, 100);
 }
 
 static void test_bad_values(void)
@@ -247,9 +304,10 @@ static void test_source_flag(void)
         {"git@example.org:me/a.git@abc", SOURCE_GIT, "git@example.org:me/a.git", "abc"},
         {"git@example.org:a.git", SOURCE_GIT, "git@example.org:a.git", "HEAD"},
         {"https://example.org/a.tar.gz", SOURCE_ARCHIVE, "https://example.org/a.tar.gz", NULL},
-        {"/", SOURCE_PATH, "/", NULL},
-        {"/@abc", SOURCE_GIT, "/", "abc"},
+        {"/", SOURCE_PATH, NULL, NULL},
+        {"/@abc", SOURCE_GIT, NULL, "abc"},
     };
+    g_autofree char *root = path_absolute("/", NULL);
 
     for (size_t i = 0; i < G_N_ELEMENTS(rows); i++) {
         g_autoptr(Recipe) recipe = load("name: a\nsource: {pypi: a == 1, subdirectory: ./x/}\n"
@@ -257,7 +315,7 @@ static void test_source_flag(void)
         g_assert_cmpstr(recipe->source.location, ==, "a==1");
         g_assert_true(recipe_override_source(recipe, rows[i].typed, NULL));
         g_assert_cmpint(recipe->source.kind, ==, rows[i].kind);
-        g_assert_cmpstr(recipe->source.location, ==, rows[i].location);
+        g_assert_cmpstr(recipe->source.location, ==, rows[i].location ? rows[i].location : root);
         g_assert_cmpstr(recipe->source.commit, ==, rows[i].commit);
         g_assert_cmpstr(recipe->source.subdirectory, ==, "x");
     }
@@ -271,7 +329,7 @@ static void test_sections(void)
              "matrix: {python: 3.12, cuda: 13.0, arch: 9.0}\n"
              "build: {requires: numpy, env: {A: 010, B: TRUE, C: }, only-for: {'*.cu': [H100]}}\n"
              "verify: {pytest: 'tests -k \"a or b\"', timeout: 2m, requires: [einops]}\n");
-    g_autofree char *repository = g_build_filename(g_get_user_cache_dir(), "repo", NULL);
+    g_autofree char *repository = path_absolute("repo", g_get_user_cache_dir());
     const PatchSpec *patch = recipe->patches->pdata[0];
 
     g_assert_cmpstr(recipe->source.location, ==, repository);
@@ -295,6 +353,8 @@ int main(int argc, char **argv)
     g_unsetenv("WHEELMATRIX_COMPATIBILITY");
     g_test_init(&argc, &argv, G_TEST_OPTION_ISOLATE_DIRS, NULL);
     g_test_add_func("/plan/spellings", test_spellings);
+    g_test_add_func("/plan/targets-have-one-form", test_targets_have_one_form);
+    g_test_add_func("/plan/versions-have-one-form", test_versions_have_one_form);
     g_test_add_func("/plan/bad-values", test_bad_values);
     g_test_add_func("/plan/what-runs-where", test_what_runs_where);
     g_test_add_func("/plan/conditions", test_conditions);

@@ -1,4 +1,7 @@
+#include "base/files.h"
 #include "base/http.h"
+#include "base/inside.h"
+#include "base/links.h"
 #include "source/address.h"
 #include "source/diff.h"
 #include "source/fetch.h"
@@ -88,6 +91,109 @@ static void test_faults(void)
     }
 }
 
+static void test_names_in_headers(void)
+{
+    const char *cases[][2] = {
+        {"a/f b/f", "f"},
+        {"f f", "f"},
+        {"a/x y b/x y", "x y"},
+        {"d/x y d/x y", "d/x y"},
+        {"before/d/ x b/d/ x", "d/ x"},
+        {"a/x y after/x y", "x y"},
+        {"old/a b n/a b", "a b"},
+        {"older/a b new/a b", "a b"},
+        {"a/x y long-name/x y", "x y"},
+        {"\"a/\\303\\251 \\\"\" \"b/\\303\\251 \\\"\"", "é \""},
+        {"a/f b/g", NULL},
+    };
+
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(GString) text = g_string_new("");
+        g_string_printf(text, "diff --git %s\nnew mode 100755\n", cases[i][0]);
+        g_autoptr(GPtrArray) files = diff_parse(text, NULL);
+        g_assert_cmpstr(files ? ((FileDiff *)files->pdata[0])->new_name : NULL, ==, cases[i][1]);
+    }
+}
+
+static Links *copied_links(const char *tree)
+{
+    g_autofree char *file = g_build_path("/", tree, "d/e/f", NULL);
+
+    g_assert_true(file_write(file, "text", -1, NULL));
+    return links_new(tree, true);
+}
+
+static void add_link(Links *links, const char *tree, const char *name, const char *target)
+{
+    g_autofree char *path = path_inside(tree, name, NULL);
+
+    g_assert_true(links_add(links, path, target, NULL));
+}
+
+static void test_links_as_copies(void)
+{
+    /* A link, its target, a file to look at, and what that is to hold. */
+    const char *cases[][4] = {
+        {"file", "d/e/f", "file", "text"},
+        {"chain", "./file", "chain", "text"},
+        {"folder", "d/e/", "folder/f", "text"},
+        {"through", "folder/../e/f", "through", "text"},
+        {"d/e/inner", "../../chain", "folder/inner", "text"},
+        {"d/e/nowhere", "gone", "folder/nowhere", "gone"},
+        {"out", "../outside", "out", "../outside"},
+        {"absolute", "/d/e/f", "absolute", "/d/e/f"},
+        {"loop", "loop", "loop", "loop"},
+        {"d/up", "..", "d/up", ".."},
+        {"a/to-b", "../b", "a/to-b/to-a", "../a"},
+        {"b/to-a", "../a", "b/to-a/to-b", "../b"},
+    };
+    g_autoptr(Scratch) top = path_forward(g_dir_make_tmp(NULL, NULL));
+    g_autofree char *tree = g_build_path("/", top, "tree", NULL);
+    g_autofree char *outside = g_build_path("/", top, "outside", NULL);
+    g_autoptr(Links) links = copied_links(tree);
+
+    g_assert_true(file_write(outside, "private", -1, NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        add_link(links, tree, cases[i][0], cases[i][1]);
+    }
+    g_assert_true(links_finish(links, &(Quota){.most_bytes = MIB}, &(Job){0}, NULL));
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *path = path_inside(tree, cases[i][2], NULL);
+        g_autofree char *text = file_read(path, NULL);
+        g_assert_cmpstr(text, ==, cases[i][3]);
+    }
+}
+
+static void test_links_that_multiply(void)
+{
+    g_autoptr(Scratch) tree = path_forward(g_dir_make_tmp(NULL, NULL));
+    g_autofree char *first = g_build_path("/", tree, "1/0", NULL);
+    g_autoptr(Links) links = copied_links(tree);
+    g_autoptr(GError) error = NULL;
+
+    for (int i = 10; i < 100; i++) {
+        g_autofree char *name = g_strdup_printf("%d/%d", i / 10, i % 10);
+        g_autofree char *target = i < 20 ? g_strdup("../d") : g_strdup_printf("../%d", i / 10 - 1);
+        add_link(links, tree, name, target);
+    }
+    g_assert_false(links_finish(links, &(Quota){.most_bytes = 1000}, &(Job){0}, &error));
+    g_assert_nonnull(strstr(error->message, "more than the limit"));
+    g_assert_true(g_file_test(first, G_FILE_TEST_IS_REGULAR));
+}
+
+static void test_remote_addresses(void)
+{
+    const char *remote[] = {"https://h.test/r", "ssh://git@h.test/r", "git@h.test:r", "host:r"};
+    const char *local[] = {"/r", "r", "C:/r", "C:r", "//host/r", "file:///%zz", "a/b:c", "-o:r"};
+
+    for (size_t i = 0; i < G_N_ELEMENTS(remote); i++) {
+        g_assert_true(address_is_remote(remote[i]));
+    }
+    for (size_t i = 0; i < G_N_ELEMENTS(local); i++) {
+        g_assert_false(address_is_remote(local[i]));
+    }
+}
+
 static void test_relative_addresses(void)
 {
     const char *cases[][3] = {
@@ -171,6 +277,10 @@ int main(int argc, char **argv)
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/source/hunks", test_hunks);
     g_test_add_func("/source/faults", test_faults);
+    g_test_add_func("/source/names-in-headers", test_names_in_headers);
+    g_test_add_func("/source/links-as-copies", test_links_as_copies);
+    g_test_add_func("/source/links-that-multiply", test_links_that_multiply);
+    g_test_add_func("/source/remote-addresses", test_remote_addresses);
     g_test_add_func("/source/relative-addresses", test_relative_addresses);
     g_test_add_func("/source/tokens", test_tokens);
     g_test_add_func("/source/wanted-submodules", test_wanted_submodules);
