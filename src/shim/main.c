@@ -1,5 +1,6 @@
 /* Stands in for nvcc and the host compilers, by the name that it is run under. */
 #include "base/files.h"
+#include "os/traits.h"
 #include "shim/compile.h"
 #include "shim/shard.h"
 #include "shim/targets.h"
@@ -80,9 +81,11 @@ static int serve(const Talk *talk, Call *call, GError **error)
         return MAX(outcome.code, 1);
     }
     if (call->kind != CALL_LINK) {
+        /* Windows' clock() tells the time that has passed, most of it spent waiting. */
+        double seconds = os_is_windows() ? 0 : (double)clock() / CLOCKS_PER_SEC;
         talk_ask(talk, "done",
                  json_pack("{ss sb sb sf}", "how", how, "cuda", call->cuda, "untracked",
-                           outcome.untracked, "seconds", (double)clock() / CLOCKS_PER_SEC));
+                           outcome.untracked, "seconds", seconds));
     }
     return 0;
 }

@@ -7,6 +7,7 @@
 #include "compile/roots.h"
 #include "compile/share.h"
 #include "os/machine.h"
+#include "os/traits.h"
 
 enum {
     NONE = -1
@@ -117,6 +118,10 @@ static void test_cgroups(void)
 {
     g_autoptr(Scratch) root = g_dir_make_tmp(NULL, NULL);
 
+    if (os_is_windows()) {
+        g_test_skip("Windows has no cgroups");
+        return;
+    }
     put(root, "proc/meminfo", "MemTotal: 99999999 kB\nMemAvailable:   67108864 kB\n");
     put(root, "proc/self/cgroup", "4:memory:/old/leaf\n3:cpu,cpuacct:/old\n0::/a/b\n");
     put(root, "sys/fs/cgroup/a/b/memory.max", "max\n");
@@ -202,9 +207,8 @@ static void test_roots(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *stable = roots_stable(roots, cases[i][0]);
         g_autofree char *real = roots_resolve(roots, stable);
-        g_autofree char *plain = g_canonicalize_filename(real, NULL);
         g_assert_cmpstr(stable, ==, cases[i][1]);
-        g_assert_cmpstr(plain, ==, cases[i][0]);
+        g_assert_cmpstr(path_below(real, cases[i][0]), ==, "");
     }
 }
 
