@@ -71,7 +71,8 @@ static Status run(const Arguments *arguments, GError **error)
     const Job job = output_job();
 
     if (selection && flag_is_set(arguments, "list-missing")) {
-        return list_missing(flag_text(arguments, "previous"), folder, selection, &job, error);
+        return list_missing(flag_text(arguments, "previous"), flag_text(arguments, "out"),
+                            selection, &job, error);
     }
     return selection ? publish(arguments, selection, &job, error) : STATUS_USAGE;
 }
