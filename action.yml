@@ -40,8 +40,8 @@ inputs:
     default: ""
   archives:
     description: >-
-      A folder with archives from `make dist`. Where none runs on this machine, the action
-      compiles wheelmatrix from its own source.
+      A folder with archives from `make dist` or `make windows`. Where none runs on this machine,
+      the action compiles wheelmatrix from its own source or, on Windows, downloads its release.
     default: ""
 
 outputs:
@@ -60,6 +60,7 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         ARCHIVES: ${{ inputs.archives }}
+        REPOSITORY: ${{ github.action_repository }}
       run: '"$GITHUB_ACTION_PATH/scripts/github/install.sh"'
     - name: Build
       id: build

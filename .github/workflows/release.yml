@@ -1,4 +1,4 @@
-# Releases wheelmatrix itself: `make dist` for each platform, on a tag such as v0.1.0.
+# Releases wheelmatrix itself: an archive and a wheel for each platform, on a tag such as v0.1.0.
 name: Release
 
 on:
@@ -28,23 +28,47 @@ jobs:
         with:
           persist-credentials: false
       - name: Pack
-        env:
+        env: &home
           # What `wheelmatrix init` writes into callers' workflows.
           WHEELMATRIX_HOME: ${{ github.repository }}@${{ github.sha }}
         run: |
           command -v make || scripts/install-packages.sh make
-          make -j"$(nproc)" dist
+          make -j"$(nproc)" dist wheel
       - name: Hold the version against the tag
         run: test "$(build/wheelmatrix --version)" = "wheelmatrix ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
           name: archive-${{ matrix.runner }}
-          path: build/wheelmatrix-*.tar.gz
+          path: |
+            build/wheelmatrix-*.tar.gz
+            build/packages/*
+          if-no-files-found: error
+
+  windows:
+    name: Pack for Windows
+    runs-on: ubuntu-24.04
+    container: debian:12
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    steps:
+      - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        with:
+          persist-credentials: false
+      - name: Pack
+        env: *home
+        run: scripts/install-packages.sh make && make -j"$(nproc)" windows wheel-windows sdist
+      - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: archive-windows
+          path: |
+            build/windows/wheelmatrix-*.zip
+            build/packages/*
           if-no-files-found: error
 
   release:
     name: Release
-    needs: pack
+    needs: [pack, windows]
     runs-on: ubuntu-24.04
     timeout-minutes: 15
     permissions:
@@ -57,13 +81,15 @@ jobs:
         with:
           pattern: archive-*
           merge-multiple: true
+      # An artifact keeps the folders that tell its files apart.
+      - run: mv packages/* windows/* .
       - uses: actions/attest@1e69f48acb82d1966a394da916b4c1698aa569d6 # v4.2.2
         with:
-          subject-path: wheelmatrix-*.tar.gz
+          subject-path: wheelmatrix-*
       - name: Release
         env:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum wheelmatrix-*.tar.gz >SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes wheelmatrix-*.tar.gz SHA256SUMS
+          sha256sum wheelmatrix-* >SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --verify-tag --generate-notes wheelmatrix-* SHA256SUMS

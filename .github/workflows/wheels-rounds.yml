@@ -14,7 +14,7 @@ on:
         type: string
         required: true
       program:
-        description: The id of the artifact that holds wheelmatrix.
+        description: The id of the artifact that holds wheelmatrix for the job's OS.
         type: string
         required: true
       shard:
@@ -51,6 +51,13 @@ jobs:
         run: rm -rf archives stores wheelhouse
       - name: Check out the project
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        env:
+          # Git for Windows would change line endings, and with them the digests of sources and patches.
+          GIT_CONFIG_COUNT: 2
+          GIT_CONFIG_KEY_0: core.autocrlf
+          GIT_CONFIG_VALUE_0: "false"
+          GIT_CONFIG_KEY_1: core.longpaths
+          GIT_CONFIG_VALUE_1: "true"
         with:
           path: project
           submodules: recursive

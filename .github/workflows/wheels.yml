@@ -25,7 +25,7 @@ on:
         type: string
         default: "[]"
       shards:
-        description: How many runners compile each job's files, from 1 to 64.
+        description: How many runners compile each Linux job's files, from 1 to 64.
         type: number
         default: 1
       deadline:
@@ -111,7 +111,7 @@ jobs:
     timeout-minutes: 20
     permissions:
       contents: read
-    outputs:
+    outputs: &packed
       artifact: ${{ steps.upload.outputs.artifact-id }}
     steps:
       - &check-out-wheelmatrix
@@ -123,7 +123,8 @@ jobs:
           ref: ${{ fromJSON(toJSON(job)).workflow_sha }}
           path: wheelmatrix
           persist-credentials: false
-      - name: Pack
+      - &pack
+        name: Pack
         working-directory: wheelmatrix
         run: |
           command -v make || scripts/install-packages.sh make
@@ -145,6 +146,8 @@ jobs:
       pages: read # to learn the index's address
     outputs:
       jobs: ${{ steps.plan.outputs.jobs }}
+      sharded: ${{ steps.plan.outputs.sharded }}
+      systems: ${{ steps.plan.outputs.systems }}
       shards: ${{ steps.plan.outputs.shards }}
       index: ${{ inputs.index-url || steps.pages.outputs.base_url }}
       publishing: ${{ env.TAG != '' }}
@@ -152,6 +155,13 @@ jobs:
       - &check-out-project
         name: Check out the project
         uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
+        env:
+          # Git for Windows would change line endings, and with them the digests of sources and patches.
+          GIT_CONFIG_COUNT: 2
+          GIT_CONFIG_KEY_0: core.autocrlf
+          GIT_CONFIG_VALUE_0: "false"
+          GIT_CONFIG_KEY_1: core.longpaths
+          GIT_CONFIG_VALUE_1: "true"
         with:
           path: project
           submodules: recursive
@@ -185,14 +195,59 @@ jobs:
           WHEELMATRIX_GIT_TOKEN: ${{ secrets.git-token }}
         run: '"$GITHUB_WORKSPACE/wheelmatrix/scripts/github/plan.sh"'
 
+  arm:
+    name: Pack wheelmatrix for aarch64
+    needs: plan
+    if: contains(fromJSON(needs.plan.outputs.systems), 'linux-aarch64')
+    runs-on: ubuntu-24.04-arm
+    container: ubuntu:22.04
+    timeout-minutes: 20
+    permissions:
+      contents: read
+    outputs: *packed
+    steps:
+      - *check-out-wheelmatrix
+      - *pack
+      - id: upload
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: wheelmatrix-aarch64
+          path: wheelmatrix/build/wheelmatrix-*.tar.gz
+          overwrite: true
+
+  windows:
+    name: Pack wheelmatrix for Windows
+    needs: plan
+    if: contains(fromJSON(needs.plan.outputs.systems), 'windows-x86_64')
+    runs-on: ubuntu-24.04
+    # Some libraries are built from this system's source packages.
+    container: debian:12
+    timeout-minutes: 30
+    permissions:
+      contents: read
+    outputs: *packed
+    steps:
+      - *check-out-wheelmatrix
+      - name: Pack
+        working-directory: wheelmatrix
+        run: |
+          command -v make || scripts/install-packages.sh make
+          make -j"$(nproc)" windows
+      - id: upload
+        uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
+        with:
+          name: wheelmatrix-windows
+          path: wheelmatrix/build/windows/wheelmatrix-*.zip
+          overwrite: true
+
   compile:
     name: Compile ${{ matrix.job.name }} (${{ matrix.shard }}/${{ inputs.shards }})
-    needs: [program, plan]
-    if: inputs.shards > 1 && needs.plan.outputs.jobs != '[]'
+    needs: [program, plan, arm]
+    if: ${{ !cancelled() && needs.plan.result == 'success' && inputs.shards > 1 && needs.plan.outputs.sharded != '[]' }}
     strategy:
       fail-fast: false
       matrix:
-        job: ${{ fromJSON(needs.plan.outputs.jobs) }}
+        job: ${{ fromJSON(needs.plan.outputs.sharded) }}
         shard: ${{ fromJSON(needs.plan.outputs.shards) }}
     permissions:
       contents: read
@@ -200,7 +255,7 @@ jobs:
     with:
       settings: ${{ toJSON(inputs) }}
       job: ${{ toJSON(matrix.job) }}
-      program: ${{ needs.program.outputs.artifact }}
+      program: ${{ matrix.job.os == 'linux-aarch64' && needs.arm.outputs.artifact || needs.program.outputs.artifact }}
       shard: ${{ matrix.shard }}
     secrets: &secrets
       git-token: ${{ secrets.git-token }}
@@ -211,7 +266,7 @@ jobs:
   # It compiles whatever the shards have not, so it also runs after a shard has failed.
   assemble:
     name: Build ${{ matrix.job.name }}
-    needs: [program, plan, compile]
+    needs: [program, plan, arm, windows, compile]
     if: ${{ !cancelled() && needs.plan.result == 'success' && needs.plan.outputs.jobs != '[]' }}
     strategy:
       fail-fast: false
@@ -223,12 +278,15 @@ jobs:
     with:
       settings: ${{ toJSON(inputs) }}
       job: ${{ toJSON(matrix.job) }}
-      program: ${{ needs.program.outputs.artifact }}
+      program: >-
+        ${{ matrix.job.os == 'windows-x86_64' && needs.windows.outputs.artifact
+        || matrix.job.os == 'linux-aarch64' && needs.arm.outputs.artifact
+        || needs.program.outputs.artifact }}
     secrets: *secrets
 
   verify:
     name: Verify
-    needs: [program, assemble]
+    needs: [program, arm, windows, assemble]
     if: ${{ !cancelled() && needs.assemble.result != 'skipped' && toJSON(fromJSON(inputs.gpu-runners)) != '[]' }}
     strategy:
       fail-fast: false
@@ -244,7 +302,14 @@ jobs:
         run: rm -rf archives wheelhouse
       - *check-out-project
       - *check-out-wheelmatrix
-      - *fetch-program
+      - name: Fetch the program
+        uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
+        with:
+          artifact-ids: >-
+            ${{ runner.os == 'Windows' && needs.windows.outputs.artifact
+            || runner.arch == 'ARM64' && needs.arm.outputs.artifact
+            || needs.program.outputs.artifact }}
+          path: archives
       - *install
       - &fetch-wheels
         name: Fetch the wheels

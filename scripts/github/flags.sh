@@ -2,6 +2,8 @@
 # Sourced by the steps: turns inputs, which arrive as variables, into the array `flags`.
 
 flags=()
+# Git for Windows' bash would rewrite every argument that looks like a path of its own.
+export MSYS2_ARG_CONV_EXCL='*'
 
 # flag NAME VALUE: adds --NAME=VALUE unless the value is empty.
 flag() {

@@ -62,7 +62,7 @@ def github(tmp_path, project):
 
 
 def test_linters_pass(caller):
-    ours = [*ROOT.glob(".github/workflows/wheels*.yml"), ROOT / ".github/workflows/release.yml"]
+    ours = list(ROOT.glob(".github/workflows/*.yml"))
     actionlint = tools.conda_program("actionlint")
     shellcheck = tools.debian_program("shellcheck")
     for command in (
@@ -88,7 +88,8 @@ def test_from_a_tag_to_an_index_over_two_shards(project, github):
     run = github.start(ref_type="tag", ref_name="v1$(false)")
     results = run.workflow(WHEELS, {"shards": 2, "allow-unverified": True})
 
-    assert results == {**dict.fromkeys(results, "success"), "verify": "skipped"}, run.log
+    skipped = dict.fromkeys(["arm", "windows", "verify"], "skipped")
+    assert results == {**dict.fromkeys(results, "success"), **skipped}, run.log
     assert [job.path for job in run.jobs if job.path != "program"] == [
         *("plan", "compile/first", "compile/first", "assemble/first"),
         *("attest", "publish", "index"),
@@ -131,6 +132,28 @@ def test_a_stopped_job_goes_on_and_an_unverified_wheel_stays_out(project, github
     assert [results[job] for job in ("verify", "publish", "index")] == ["failure"] * 2 + ["skipped"]
     assert "--allow-unverified" in jobs["publish"].log
     assert github.api.releases == []
+
+
+def test_each_runner_gets_its_platforms_program_and_windows_no_shards(project, github):
+    tools.debian_program("jq")
+    project.matrix["matrix"]["os"] = ["linux-x86_64", "linux-aarch64", "windows-x86_64"]
+    commit_project(project)
+    run = github.start()
+    run.idle = lambda path: path not in ("program", "plan")
+    run.workflow(WHEELS, {"shards": 2, "gpu-runners": '["h100", "arm-gh200", "windows-l4"]'})
+
+    x64, arm = ("ubuntu-24.04", "wheelmatrix"), ("ubuntu-24.04-arm", "wheelmatrix-aarch64")
+    assert [(job.path, job.runner, *job.fetched[:1]) for job in run.jobs[-12:]] == [
+        ("arm", "ubuntu-24.04-arm"),
+        ("windows", "ubuntu-24.04"),
+        *[("compile/first", *machine) for machine in (x64, x64, arm, arm)],
+        ("assemble/first", *x64),
+        ("assemble/first", *arm),
+        ("assemble/first", "windows-2022", "wheelmatrix-windows"),
+        ("verify", "h100", "wheelmatrix"),
+        ("verify", "arm-gh200", "wheelmatrix-aarch64"),
+        ("verify", "windows-l4", "wheelmatrix-windows"),
+    ], run.log
 
 
 @pytest.mark.parametrize(

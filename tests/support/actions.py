@@ -1,7 +1,7 @@
 """Runs workflow files on this machine, one job after another, as GitHub documents their syntax.
 
 Shell steps and our own action run for real, each job in a fresh workspace with an empty cache.
-GitHub's own actions are stand-ins, and `runs-on` and `container` are only noted.
+GitHub's own actions are stand-ins, `container` is ignored, and `runs-on` only sets `runner`.
 """
 
 import fnmatch
@@ -17,16 +17,15 @@ import tempfile
 from pathlib import Path
 from types import SimpleNamespace
 
-from support import tools
+import yaml
+
 from support.program import BUILD, ROOT, environment
 from support.repository import git
 
 
 @functools.lru_cache(maxsize=None)
 def load(path):
-    python = tools.pypi_environment("pyyaml") / "bin/python"
-    code = "import json, sys, yaml; print(json.dumps(yaml.safe_load(open(sys.argv[1]))))"
-    return json.loads(subprocess.check_output([python, "-c", code, path]))
+    return json.loads(json.dumps(yaml.safe_load(path.read_text())))
 
 
 def member(value, name):
@@ -42,6 +41,7 @@ FUNCTIONS = {
     "toJSON": json.dumps,
     "format": lambda pattern, *values: pattern.format(*map(text, values)),
     "join": lambda values, between: between.join(values),
+    "contains": lambda values, value: value in values,
     "cancelled": lambda: False,
 }
 
@@ -87,8 +87,23 @@ def with_defaults(declared, given):
     return {**{name: about.get("default", "") for name, about in declared.items()}, **given}
 
 
+def read_pairs(file):
+    return dict(line.split("=", 1) for line in file.read_text().splitlines())
+
+
+def describe_runner(labels):
+    words = text(labels).lower()
+    return {
+        "os": "Windows" if "windows" in words else "Linux",
+        "arch": "ARM64" if "arm" in words else "X64",
+    }
+
+
 class Run:
-    """`jobs` lists those that ran. `pages` has the `folder` and the `url` of the deployed site."""
+    """`jobs` lists those that ran. `pages` has the `folder` and the `url` of the deployed site.
+
+    In a job for whose path `idle` is true, only the stand-ins run, and artifacts may be empty.
+    """
 
     packed = None  # the artifact of the `program` job, which is slow and runs for real only once
 
@@ -97,6 +112,7 @@ class Run:
         self.pages, self.env = pages, env or {}
         self.github = {"event_name": "push", "ref_type": "branch", "run_attempt": 1, **github}
         self.artifacts, self.attested, self.jobs = {}, [], []
+        self.idle = lambda path: False
 
     @property
     def log(self):
@@ -135,6 +151,7 @@ class Run:
                 all_well &= "failure" not in results.values()
                 continue
             self.jobs.append(Job(self, path, expand(job["runs-on"], context)))
+            context["runner"] = describe_runner(self.jobs[-1].runner)
             all_well &= self.jobs[-1].steps(job["steps"], context)
             outputs = {k: text(v) for k, v in expand(job.get("outputs", {}), context).items()}
             self.jobs[-1].clean_up()
@@ -144,11 +161,12 @@ class Run:
 class Job:
     def __init__(self, run, path, runner):
         self.run, self.path, self.runner, self.log = run, path, runner, ""
+        self.idle, self.fetched = run.idle(path), []
         self.temp = Path(tempfile.mkdtemp(dir=run.folder))
         self.workspace = self.temp / "workspace"
         self.workspace.mkdir()
         self.files = SimpleNamespace(
-            **{name: self.temp / name for name in ("OUTPUT", "PATH", "STEP_SUMMARY")}
+            **{name: self.temp / name for name in ("ENV", "OUTPUT", "PATH", "STEP_SUMMARY")}
         )
         for file in vars(self.files).values():
             file.touch()
@@ -160,7 +178,8 @@ class Job:
     def steps(self, steps, context, env=None):
         context["steps"], all_well = {}, True
         for step in steps:
-            if not should_run(step, context, all_well):
+            ours = not step.get("uses", "").startswith("actions/")
+            if (self.idle and ours) or not should_run(step, context, all_well):
                 continue
             variables = {**context["env"], **(env or {}), **expand(step.get("env", {}), context)}
             if "run" in step:
@@ -185,13 +204,15 @@ class Job:
                 "GITHUB_ACTIONS": "true",
                 "GITHUB_WORKSPACE": self.workspace,
                 "RUNNER_ENVIRONMENT": "github-hosted",
-                "RUNNER_OS": "Linux",
+                "RUNNER_OS": context["runner"]["os"],
+                "RUNNER_ARCH": context["runner"]["arch"],
                 "RUNNER_TEMP": self.temp,
                 "WHEELMATRIX_CACHE": self.temp / "cache",
                 "PATH": os.pathsep.join(search_path),
                 "BUILD": "build",
                 "MAKEFLAGS": "",
                 **self.run.env,
+                **read_pairs(self.files.ENV),
                 **{name: text(value) for name, value in variables.items()},
             }
         )
@@ -205,8 +226,7 @@ class Job:
             text=True,
         )
         self.log += result.stdout
-        lines = self.files.OUTPUT.read_text().splitlines()
-        return result.returncode == 0, dict(line.split("=", 1) for line in lines)
+        return result.returncode == 0, read_pairs(self.files.OUTPUT)
 
     def _composite(self, step, context, variables):
         folder = self.workspace / step["uses"]
@@ -236,6 +256,9 @@ class Job:
         assert given.get("overwrite") or name not in self.run.artifacts, f"{name} is taken"
         assert not re.search(r'["\\/:<>|*?]', name)
         kept = Path(tempfile.mkdtemp(dir=self.run.folder))
+        if self.idle:
+            self.run.artifacts[name] = kept
+            return {"artifact-id": name}
         for path in glob.glob(given["path"], root_dir=self.workspace):
             if (self.workspace / path).is_dir():
                 shutil.copytree(self.workspace / path, kept, dirs_exist_ok=True)
@@ -248,6 +271,7 @@ class Job:
         exact = given.get("name") or given.get("artifact-ids")
         for name in [exact] if exact else fnmatch.filter(self.run.artifacts, given["pattern"]):
             assert exact or given["merge-multiple"]
+            self.fetched.append(name)
             target = self.workspace / given["path"]
             shutil.copytree(self.run.artifacts[name], target, dirs_exist_ok=True)
 
