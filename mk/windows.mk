@@ -9,6 +9,8 @@ WINDOWS_NAME := wheelmatrix-$(VERSION)-windows-x86_64
 
 $(PROGRAMS) $(UNIT_TESTS): $(BUILD)/manifest.o | $(BUILD)/licenses
 $(PROGRAMS): | $(BUILD)/uv.exe
+# A failed assertion hands its numbers to GLib as `long double`, which MSVC gave 64 bits.
+$(UNIT_TESTS): private compile_flags += -mlong-double-64
 
 $(BUILD)/manifest.o: scripts/cross/windows.rc scripts/cross/windows.manifest
 	@mkdir -p $(@D)
@@ -57,7 +59,7 @@ windows-unit-tests: windows-programs
 $(BUILD)/windows/%: windows-sdk
 	@+$(windows_make) $@
 
-test-windows: all windows-unit-tests test-tools
+test-windows: all windows windows-unit-tests test-tools
 	@BUILD=$(BUILD) TEST_PLATFORM=windows $(with_tools) pytest \
 		$(or $(TESTS),tests/unit/test_c.py tests/windows)
 
