@@ -129,7 +129,7 @@ def store(folder: Path, count: int) -> Costs:
 
 PARTS: dict[str, tuple[Callable[[Path, int], Costs], int, str]] = {
     "plan": (plan, 200, "cells"),
-    "cells": (cells, 10, "cells"),
+    "cells": (cells, 5, "cells"),
     "files": (files, 5000, "files in the source"),
     "compiled": (compiled, 40, "files to compile"),
     "store": (store, 10000, "store entries"),

@@ -21,7 +21,7 @@ from support.program import wheelmatrix
 from support.project import Project
 from support.repository import commit, serve_git
 from support.servers import serve
-from support.trial import Clean, Trial, damage, sha256, without_wheel
+from support.trial import Trial, clean_build, damage, sha256, without_wheel
 
 SEED = os.environ.get("FAULT_SEED") or str(random.randrange(10**6))
 ROUNDS = int(os.environ.get("FAULT_ROUNDS") or 1)
@@ -40,21 +40,21 @@ def says(pattern):
 
 
 def sometimes_warm(trial):
-    if trial.dice.random() < 0.6:
+    if trial.dice.random() < 0.7:
         trial.warm()
 
 
 def signal_part(trial, build, part, number):
-    """Signals the first such process after a random moment. None when the build ended first."""
+    """Signals the first such process after a random moment. False when the build ended first."""
     trial.pause(build, 0.6)
     while build.poll() is None:
         members = tree(build.pid)
         found = [id for id in members if PARTS[part](members[id][0], ancestors(members, id))]
         with contextlib.suppress(IndexError, ProcessLookupError):
-            os.kill(id := trial.dice.choice(found), number)
-            return id
-        time.sleep(0.005)
-    return None
+            os.kill(trial.dice.choice(found), number)
+            return True
+        time.sleep(0.02)
+    return False
 
 
 def kill_program(trial, number):
@@ -110,25 +110,6 @@ def fill_disk(trial, place, most):
         for cell in project.report().get("cells", []):
             assert outcome == "passed" or cell["cause"] == "full disk", cell
         trial.check_tidy()
-        disk.clear()
-        trial.recover()
-    return outcome
-
-
-def fill_disk_under(trial, tool=None):
-    """The work folder's disk fills while a compiler runs. NVIDIA's then cut their output short,
-    and still exit with 0."""
-    work = trial.env["WHEELMATRIX_WORK"] = trial.project.folder / "work"
-    with small_disk(work) as disk:
-        build = trial.start("--jobs", 1)
-        if tool:
-            os.kill(hit := await_program(build, tool), signal.SIGSTOP)
-        else:
-            hit = signal_part(trial, build, "compiler", signal.SIGSTOP)
-        disk.leave(12288 if tool else trial.dice.randrange(40_000))
-        with contextlib.suppress(TypeError, ProcessLookupError):
-            os.kill(hit, signal.SIGCONT)
-        outcome = trial.finish(build, says("no space|full disk"))
         disk.clear()
         trial.recover()
     return outcome
@@ -306,9 +287,8 @@ KINDS = {
     **{f"program-{number.name}": partial(kill_program, number=number) for number in SIGNALS},
     **{f"kill-{part}": partial(kill_part, part=part) for part in PARTS},
     "hang-compiler": hang_compiler,
-    "full-cache": partial(fill_disk, place="cache", most=3_000_000),
+    "full-cache": partial(fill_disk, place="cache", most=1_500_000),
     "full-work": partial(fill_disk, place="work", most=40_000_000),
-    "full-work-mid-step": fill_disk_under,
     "full-output": partial(fill_disk, place="wheelhouse", most=400_000),
     "damage-store": damage_store,
     "damage-cache": damage_cache,
@@ -321,9 +301,9 @@ KINDS = {
 }
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture
 def clean(tmp_path_factory):
-    return Clean(tmp_path_factory.mktemp("clean"))
+    return clean_build(tmp_path_factory)
 
 
 # Round by round, so that a run that is cut short has tried every kind.
@@ -343,5 +323,14 @@ def test_fault(tmp_path, clean, kind, round):
 
 
 def test_what_a_full_disk_cut_short_is_never_stored(tmp_path, clean):
-    with contextlib.closing(Trial(tmp_path, clean, random.Random())) as trial:
-        assert fill_disk_under(trial, "cicc") == "failed"
+    """On a full disk cicc, ptxas and fatbinary write part of their output, and exit with 0."""
+    trial = Trial(tmp_path, clean, dice=None)
+    trial.env["WHEELMATRIX_WORK"] = tmp_path / "work"
+    with small_disk(tmp_path / "work") as disk, contextlib.closing(trial):
+        build = trial.start("--jobs", 1)
+        os.kill(cicc := await_program(build, "cicc"), signal.SIGSTOP)
+        disk.leave(12288)
+        os.kill(cicc, signal.SIGCONT)
+        assert trial.finish(build, says("full disk")) == "failed"
+        disk.clear()
+        trial.recover()

@@ -11,6 +11,7 @@ from support.processes import start_build, until
 from support.program import PROGRAM, environment, wheelmatrix
 from support.project import Project
 from support.repository import commit
+from support.trial import clean_build, sha256
 
 NOBODY = 65534
 
@@ -18,6 +19,11 @@ NOBODY = 65534
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)
+
+
+@pytest.fixture
+def clean(tmp_path_factory):
+    return clean_build(tmp_path_factory)
 
 
 def as_plain_user(home):
@@ -33,14 +39,9 @@ def as_plain_user(home):
     return launcher
 
 
-def test_a_plain_user_builds_a_read_only_source_among_spaces_and_accents(tmp_path):
-    plain = Project(tmp_path / "plain")
-    commit(plain.source)
-    expected = plain.build()["cells"][0]["sha256"]
-
+def test_a_plain_user_builds_a_read_only_source_among_spaces_and_accents(tmp_path, clean):
     project = Project(tmp_path / "mon projet (été)")
-    shutil.rmtree(project.source)
-    shutil.copytree(plain.source, project.source)
+    head = commit(project.source)
     home = tmp_path / "Zoë O'Brien 家"
     home.mkdir()
     project.out = home / "roues à part"
@@ -55,19 +56,19 @@ def test_a_plain_user_builds_a_read_only_source_among_spaces_and_accents(tmp_pat
     finally:
         subprocess.run(["chmod", "-R", "u+w", project.folder], check=True)
     [cell] = project.report()["cells"]
-    assert (cell["sha256"], cell["files"]["csrc/answer.cu"]["how"]) == (expected, "compiled")
+    assert cell["files"]["csrc/answer.cu"]["how"] == "compiled"
+    assert f".g{head[:10]}-" in cell["wheel"]
+    assert sha256(project.library()) == sha256(clean.library)
     assert project.wheel().stat().st_uid != 0
     assert not list((home / ".cache/wheelmatrix/work").iterdir())
 
 
 def test_runs_with_other_caches_divide_the_memory_and_take_it_back(tmp_path):
-    """Each compile is known to need a third of what is free, and never ends."""
-    with open("/proc/meminfo") as lines:
-        limit = next(int(line.split()[1]) << 10 for line in lines if "MemAvailable" in line)
+    """Each compile is known to need a third of the budget, and never ends."""
     env = {"TMPDIR": tmp_path}
     nothing = Project(tmp_path / "nothing")
     nothing.matrix["matrix"]["os"] = "windows-x86_64"
-    third = min(limit, nothing.build(env=env)["memory"]["budget"]) // 3
+    third = nothing.build(env=env)["memory"]["budget"] // 3
 
     def start(name):
         project = Project(tmp_path / name)
@@ -105,7 +106,8 @@ def test_a_run_that_cannot_start_leaves_no_report_of_an_earlier_one(project):
     assert not project.report()
 
 
-def test_the_work_folder_is_chosen_and_the_callers_path_costs_no_build(project):
+def test_the_work_folder_is_chosen_and_the_callers_path_costs_no_build(project, clean):
+    shutil.copytree(clean.warm_store, project.cache / "store")
     assert "outside" in project.build("--work-dir", project.source / "w", status=2)["output"]
     work = project.folder / "w"
     setup = project.source / "setup.py"

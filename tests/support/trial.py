@@ -1,6 +1,7 @@
 """One round of a fault test: a project, its dice, and what must hold whatever has happened."""
 
 import contextlib
+import functools
 import hashlib
 import json
 import os
@@ -48,12 +49,18 @@ class Clean:
         project = Project(folder)
         report, self.cold_seconds = timed_build(project)
         self.sha256 = report["cells"][0]["sha256"]
+        self.library = project.library()
         self.whole_store = project.cache / "store"
         self.warm_store = shutil.copytree(self.whole_store, folder / "warm")
         without_wheel(self.warm_store)
         again = Project(folder / "again")
         shutil.copytree(self.warm_store, again.cache / "store")
         _, self.warm_seconds = timed_build(again)
+
+
+@functools.lru_cache
+def clean_build(tmp_path_factory):
+    return Clean(tmp_path_factory.mktemp("clean"))
 
 
 class Trial:
