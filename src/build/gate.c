@@ -1,6 +1,7 @@
 #include "build/gate.h"
 
 #include "base/text.h"
+#include "build/place.h"
 #include "build/shelf.h"
 #include "verify/record.h"
 #include "verify/verify.h"
@@ -69,29 +70,38 @@ static bool is_state(const json_t *outcome, const char *state)
     return g_strcmp0(json_text(outcome, "state"), state) == 0;
 }
 
+static bool check_now(Attempt *attempt, GError **error)
+{
+    g_autoptr(json_t) outcome = run_checks(attempt, error);
+
+    if (!outcome) {
+        return false;
+    }
+    g_autofree char *text = verify_describe(outcome);
+    job_log(attempt->job, "%s", text);
+    if (!is_state(outcome, "failed")) {
+        shelf_note_loaded(attempt);
+        return record(attempt, outcome, error);
+    }
+    /* A recorded failure stands, so it must be the wheel's own. */
+    if (place_without_room(attempt->run)) {
+        return fail(error, STATUS_FAILED, "%s", text);
+    }
+    return record(attempt, outcome, error) && reject(attempt, text, error);
+}
+
 /* Of a wheel that has loaded here before, only a GPU has more to say. */
 static bool bring_up_to_date(Attempt *attempt, GError **error)
 {
     const char *out = attempt->run->options->out;
-    g_autoptr(json_t) outcome = NULL;
 
     if (!shelf_has_loaded(attempt) ||
         verify_is_due(attempt->wheel, &attempt->sha256, &attempt->run->recipe->verify, out)) {
-        outcome = run_checks(attempt, error);
-        if (!outcome) {
-            return false;
-        }
-        g_autofree char *text = verify_describe(outcome);
-        job_log(attempt->job, "%s", text);
-        if (is_state(outcome, "failed")) {
-            return record(attempt, outcome, error) && reject(attempt, text, error);
-        }
-        shelf_note_loaded(attempt);
-        return record(attempt, outcome, error);
+        return check_now(attempt, error);
     }
     g_autoptr(json_t) known = record_state(out, &attempt->sha256, error);
-    outcome = json_pack("{ss ss}", "state", "audited", "summary",
-                        "it loaded in an earlier run, but has not run on a GPU");
+    g_autoptr(json_t) outcome = json_pack("{ss ss}", "state", "audited", "summary",
+                                          "it loaded in an earlier run, but has not run on a GPU");
     return known && (!is_state(known, "unknown") || record(attempt, outcome, error));
 }
 

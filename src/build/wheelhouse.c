@@ -70,11 +70,9 @@ void wheelhouse_close(Wheelhouse *house)
 
 char *wheelhouse_log(const Wheelhouse *house, const char *cell)
 {
-    g_autofree char *name = house->seat_number == 1
-                                ? g_strdup_printf("%s.log", cell)
-                                : g_strdup_printf("%s.%d.log", cell, house->seat_number);
-
-    return g_build_filename(house->folder, "logs", name, NULL);
+    return house->seat_number == 1
+               ? g_strdup_printf("%s/logs/%s.log", house->folder, cell)
+               : g_strdup_printf("%s/logs/%s.%d.log", house->folder, cell, house->seat_number);
 }
 
 bool wheelhouse_holds(const Wheelhouse *house, const char *name, const Digest *sha256)

@@ -334,3 +334,15 @@ def test_what_a_full_disk_cut_short_is_never_stored(tmp_path, clean):
         assert trial.finish(build, says("full disk")) == "failed"
         disk.clear()
         trial.recover()
+
+
+def test_a_wheel_is_not_blamed_when_python_is_killed_while_it_loads(tmp_path, clean):
+    trial = Trial(tmp_path, clean, dice=None)
+    trial.warm()
+    trial.project.write(
+        "csrc/once.cpp",
+        "#include <signal.h>\n#include <sys/stat.h>\n"
+        f'static int once = mkdir("{tmp_path}/once", 0700) == 0 && raise(SIGKILL);\n',
+    )
+    assert "killed" in trial.project.build(status=1)["cells"][0]["message"]
+    assert trial.project.build()["cells"][0]["state"] == "audited"
