@@ -85,7 +85,7 @@ static bool remove_entry(const char *store, const Digest *key)
 {
     g_autofree char *path = store_path(store, key);
 
-    return g_remove(path) == 0;
+    return os_remove(path);
 }
 
 StoreSize store_prune(const char *store, gint64 limit)
