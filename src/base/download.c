@@ -83,7 +83,9 @@ static bool download_partial(Download *download, const Job *job, GError **error)
             return false;
         }
         job_log(job, "%s; trying again", failure->message);
-        g_usleep((gulong)FIRST_PAUSE_MILLISECONDS * 1000 << fruitless);
+        if (!job_pause(job, (FIRST_PAUSE_MILLISECONDS << fruitless) / 1000.0, error)) {
+            return false;
+        }
     }
 }
 

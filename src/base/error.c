@@ -18,7 +18,8 @@ void error_set(GError **error, Status status, const char *format, ...)
 
 bool fail_errno(GError **error, const char *action, const char *path)
 {
-    return fail(error, STATUS_FAILED, "cannot %s %s: %s", action, path, g_strerror(errno));
+    return fail(error, STATUS_FAILED, "cannot %s %s: %s%s", action, path, g_strerror(errno),
+                errno == ENOSPC ? " (the disk is full)" : "");
 }
 
 Status error_status(const GError *error)

@@ -3,6 +3,8 @@
 #include "base/text.h"
 #include "os/fs.h"
 
+#include <errno.h>
+
 FILE *file_open(const char *path, const char *mode, GError **error)
 {
     if (mode[0] != 'r' && !folder_make_parent(path, error)) {
@@ -24,78 +26,73 @@ bool file_close(FILE **file, const char *path, GError **error)
 
 char *file_read(const char *path, GError **error)
 {
-    char *text = NULL;
+    g_autoptr(FILE) file = file_open(path, "rb", error);
+    g_autofree char *text = file ? file_read_stream(file) : NULL;
 
-    g_file_get_contents(path, &text, NULL, error);
-    return text;
+    if (file && ferror(file)) {
+        fail_errno(error, "read", path);
+        return NULL;
+    }
+    return g_steal_pointer(&text);
 }
 
 char *file_read_stream(FILE *file)
 {
-    fseek(file, 0, SEEK_END);
-    size_t size = (size_t)MAX(ftell(file), 0);
-    char *text = g_malloc(size + 1);
+    GString *text = g_string_new(NULL);
+    char block[16384];
 
-    fseek(file, 0, SEEK_SET);
-    text[fread(text, 1, size, file)] = '\0';
-    return text;
+    rewind(file);
+    for (size_t size = sizeof block; size == sizeof block;) {
+        size = fread(block, 1, sizeof block, file);
+        g_string_append_len(text, block, (gssize)size);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static bool write_new(const char *temporary, const char *path, const void *data, size_t size,
+                      GError **error)
+{
+    g_autoptr(FILE) file = os_fopen(temporary, "wbx");
+
+    /* What it replaces must not give way to an empty file when the power fails. */
+    if (!file || (size > 0 && fwrite(data, 1, size, file) != size) || fflush(file) != 0 ||
+        (file_size(path) > 0 && g_fsync(fileno(file)) != 0 && errno != EINVAL)) {
+        return fail_errno(error, "write", path);
+    }
+    return file_close(&file, path, error);
 }
 
 bool file_write(const char *path, const void *data, gssize size, GError **error)
 {
-    return folder_make_parent(path, error) &&
-           g_file_set_contents_full(path, data, size, G_FILE_SET_CONTENTS_CONSISTENT, 0666, error);
-}
+    g_autofree char *temporary = g_strdup_printf("%s.%06X", path, g_random_int() >> 8);
 
-static bool copy_contents(const char *from, const char *to, const Job *job, GError **error)
-{
-    g_autoptr(FILE) in = file_open(from, "rb", error);
-    g_autoptr(FILE) out = in ? file_open(to, "wb", error) : NULL;
-    char buffer[65536];
-    size_t size;
-    GStatBuf status;
-
-    if (!out) {
-        return false;
+    if (folder_make_parent(path, error) &&
+        write_new(temporary, path, data, size < 0 ? strlen(data) : (size_t)size, error) &&
+        (os_rename(temporary, path) || fail_errno(error, "write", path))) {
+        return true;
     }
-    while ((size = fread(buffer, 1, sizeof buffer, in)) > 0) {
-        if (job && !job_continues(job, error)) {
-            return false;
-        }
-        if (fwrite(buffer, 1, size, out) != size) {
-            return fail_errno(error, "write", to);
-        }
-    }
-    if (ferror(in) || g_stat(from, &status) != 0) {
-        return fail_errno(error, "read", from);
-    }
-    if ((status.st_mode & 0100) && g_chmod(to, 0755) != 0) {
-        return fail_errno(error, "change the mode of", to);
-    }
-    return file_close(&out, to, error);
-}
-
-bool file_copy(const char *from, const char *to, GError **error)
-{
-    return copy_contents(from, to, NULL, error);
+    os_remove(temporary);
+    return false;
 }
 
 bool file_rename(const char *from, const char *to, GError **error)
 {
-    return folder_make_parent(to, error) &&
-           (g_rename(from, to) == 0 || fail_errno(error, "write", to));
+    return folder_make_parent(to, error) && (os_rename(from, to) || fail_errno(error, "write", to));
 }
 
 gint64 file_size(const char *path)
 {
+    g_autofree char *long_path = os_long_path(path);
     GStatBuf status;
 
-    return g_stat(path, &status) == 0 ? status.st_size : -1;
+    return g_stat(long_path, &status) == 0 ? status.st_size : -1;
 }
 
 bool folder_make(const char *path, GError **error)
 {
-    return g_mkdir_with_parents(path, 0777) == 0 || fail_errno(error, "create", path);
+    g_autofree char *long_path = os_long_path(path);
+
+    return g_mkdir_with_parents(long_path, 0777) == 0 || fail_errno(error, "create", path);
 }
 
 bool folder_make_parent(const char *path, GError **error)
@@ -108,24 +105,28 @@ bool folder_make_parent(const char *path, GError **error)
 char *folder_make_unique(const char *parent, const char *prefix, GError **error)
 {
     g_autofree char *path = g_strdup_printf("%s/%sXXXXXX", parent, prefix);
+    g_autofree char *made = os_long_path(path);
 
     if (!folder_make(parent, error)) {
         return NULL;
     }
-    if (!g_mkdtemp_full(path, 0777)) {
+    if (!g_mkdtemp_full(made, 0777)) {
         fail_errno(error, "create a folder in", parent);
         return NULL;
     }
-    return g_steal_pointer(&path);
+    return g_strdup_printf("%s/%s%s", parent, prefix, made + strlen(made) - strlen("XXXXXX"));
 }
 
-GStrv folder_list(const char *path)
+GStrv folder_read(const char *path, GError **error)
 {
-    g_autoptr(GDir) folder = g_dir_open(path, 0, NULL);
-    GPtrArray *names = g_ptr_array_new();
-    const char *name;
+    g_autofree char *long_path = os_long_path(path);
+    g_autoptr(GDir) folder = g_dir_open(long_path, 0, error);
 
-    while (folder && (name = g_dir_read_name(folder))) {
+    if (!folder) {
+        return NULL;
+    }
+    GPtrArray *names = g_ptr_array_new();
+    for (const char *name; (name = g_dir_read_name(folder));) {
         g_ptr_array_add(names, g_strdup(name));
     }
     g_ptr_array_sort(names, text_compare_indirect);
@@ -133,47 +134,30 @@ GStrv folder_list(const char *path)
     return (GStrv)g_ptr_array_free(names, FALSE);
 }
 
-bool path_copy(const char *from, const char *to, const Job *job, GError **error)
+GStrv folder_list(const char *path)
 {
-    g_autofree char *target = g_file_read_link(from, NULL);
-
-    if (job && !job_continues(job, error)) {
-        return false;
-    }
-    if (target) {
-        return os_link(target, to, error);
-    }
-    if (!g_file_test(from, G_FILE_TEST_IS_DIR)) {
-        return copy_contents(from, to, job, error);
-    }
-    g_auto(GStrv) names = folder_list(from);
-    bool ok = folder_make(to, error);
-    for (char **name = names; ok && *name; name++) {
-        g_autofree char *child_from = g_build_filename(from, *name, NULL);
-        g_autofree char *child_to = g_build_filename(to, *name, NULL);
-        ok = path_copy(child_from, child_to, job, error);
-    }
-    return ok;
+    return folder_read(path, NULL) ?: g_new0(char *, 1);
 }
 
-bool folder_copy(const char *from, const char *to, GError **error)
+bool path_is_folder(const char *path)
 {
-    return path_copy(from, to, NULL, error);
+    g_autofree char *long_path = os_long_path(path);
+
+    return g_file_test(long_path, G_FILE_TEST_IS_DIR);
 }
 
 void path_remove(const char *path)
 {
-    if (g_remove(path) == 0 || g_file_test(path, G_FILE_TEST_IS_SYMLINK) ||
-        !g_file_test(path, G_FILE_TEST_IS_DIR)) {
+    if (os_remove(path) || os_is_link(path) || !path_is_folder(path)) {
         return;
     }
     g_chmod(path, 0700);
     g_auto(GStrv) names = folder_list(path);
     for (char **name = names; *name; name++) {
-        g_autofree char *child = g_build_filename(path, *name, NULL);
+        g_autofree char *child = g_build_path("/", path, *name, NULL);
         path_remove(child);
     }
-    g_rmdir(path);
+    os_remove(path);
 }
 
 void scratch_free(Scratch *path)

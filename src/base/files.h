@@ -18,7 +18,8 @@ char *file_read(const char *path, GError **error);
 char *file_read_stream(FILE *file);
 /* Atomic. A size of -1 means text. */
 bool file_write(const char *path, const void *data, gssize size, GError **error);
-/* Keeps the executable bit; the copy is always writable by its owner. Not atomic. */
+/* Keeps the executable bit; the copy is always writable by its owner. Not atomic, but
+ * leaves no part of a file behind when it fails. */
 bool file_copy(const char *from, const char *to, GError **error);
 /* Replaces `to` atomically. Both are on one file system. */
 bool file_rename(const char *from, const char *to, GError **error);
@@ -29,8 +30,11 @@ bool folder_make(const char *path, GError **error);
 bool folder_make_parent(const char *path, GError **error);
 /* Makes a new folder <parent>/<prefix>XXXXXX and returns its path. */
 char *folder_make_unique(const char *parent, const char *prefix, GError **error);
-/* The sorted names in a folder; empty when it cannot be read. */
+/* The sorted names in a folder. */
+GStrv folder_read(const char *path, GError **error);
+/* The same, but empty when it cannot be read. */
 GStrv folder_list(const char *path);
+bool path_is_folder(const char *path);
 /* Copies a file as file_copy does, or a tree, with links as links. Stops soon after the job does.
  */
 bool path_copy(const char *from, const char *to, const Job *job, GError **error);

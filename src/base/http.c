@@ -72,7 +72,8 @@ bool http_unreachable(const GError *error)
 
 char *url_without_secrets(const char *url)
 {
-    g_autoptr(GRegex) secrets = g_regex_new("(?<=://)[^/]*@|\\?.*", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) secrets =
+        g_regex_new("(?<=://)[^/]*@|\\?.*", G_REGEX_RAW | G_REGEX_DOTALL, 0, NULL);
 
     return g_regex_replace_literal(secrets, url, -1, 0, "", 0, NULL);
 }
@@ -216,6 +217,20 @@ static void set_route(CURL *curl, const HttpRequest *request)
         curl_easy_setopt(curl, CURLOPT_CAINFO, bundle);
         curl_easy_setopt(curl, CURLOPT_CAPATH, g_getenv("SSL_CERT_DIR"));
     }
+    /* These matter on Windows alone: its store, and proxies that publish no revocation lists. */
+    curl_easy_setopt(curl, CURLOPT_SSL_OPTIONS,
+                     (long)(CURLSSLOPT_REVOKE_BEST_EFFORT | (bundle ? 0 : CURLSSLOPT_NATIVE_CA)));
+}
+
+static bool check_headers(const HttpRequest *request, GError **error)
+{
+    for (const char *const *header = request->headers; header && *header; header++) {
+        if (strpbrk(*header, "\r\n")) {
+            return fail(error, STATUS_FAILED, "cannot send the header %.*s: it holds a line break",
+                        (int)strcspn(*header, ":\r\n"), *header);
+        }
+    }
+    return true;
 }
 
 static void set_message(Transfer *transfer)
@@ -304,7 +319,7 @@ HttpResponse *http_request(const HttpRequest *request, const Job *job, GError **
     response->headers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
     response->body = g_string_new(NULL);
     transfer.curl = curl_easy_init();
-    if (!set_body(&transfer, error)) {
+    if (!check_headers(request, error) || !set_body(&transfer, error)) {
         return NULL;
     }
     set_route(transfer.curl, request);

@@ -1,8 +1,10 @@
 #include "base/job.h"
 
 #include "base/files.h"
+#include "base/text.h"
 #include "os/fs.h"
 #include "os/process.h"
+#include "os/traits.h"
 
 enum {
     QUOTED_BYTES = 4096,
@@ -34,7 +36,8 @@ void job_say(const Job *job, const char *format, ...)
     if (job->say) {
         job->say(job, line);
     } else {
-        fprintf(stderr, "%s\n", line);
+        g_autofree char *shown = text_printable(line);
+        fprintf(stderr, "%s\n", shown);
     }
 }
 
@@ -44,20 +47,34 @@ bool job_continues(const Job *job, GError **error)
            fail(error, STATUS_INTERRUPTED, "stopped");
 }
 
+bool job_pause(const Job *job, double seconds, GError **error)
+{
+    gint64 end = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
+
+    while (job_continues(job, error)) {
+        gint64 left = end - g_get_monotonic_time();
+        if (left <= 0) {
+            return true;
+        }
+        g_usleep((gulong)MIN(left, POLL_MILLISECONDS * G_TIME_SPAN_MILLISECOND));
+    }
+    return false;
+}
+
 /* The last lines that were written to a file after `start`. */
-static char *read_tail(FILE *file, long start)
+static char *read_tail(FILE *file, gint64 start)
 {
     char text[QUOTED_BYTES + 1];
     int lines = 0;
 
-    fseek(file, 0, SEEK_END);
-    fseek(file, MAX(start, ftell(file) - QUOTED_BYTES), SEEK_SET);
+    fseeko(file, 0, SEEK_END);
+    fseeko(file, MAX(start, ftello(file) - QUOTED_BYTES), SEEK_SET);
     text[fread(text, 1, QUOTED_BYTES, file)] = '\0';
     const char *first = text + strlen(g_strchomp(text));
     while (first > text && (first[-1] != '\n' || ++lines < QUOTED_LINES)) {
         first--;
     }
-    return g_utf8_make_valid(first, -1);
+    return text_printable(first);
 }
 
 static bool wait_for(const Job *job, const Command *command, OsProcess *process, OsExit *end,
@@ -78,6 +95,38 @@ static bool wait_for(const Job *job, const Command *command, OsProcess *process,
     return job_continues(job, error);
 }
 
+/* On a full disk, the command's own complaint may never have reached the log. */
+static bool fail_command(const Job *job, const Command *command, const OsExit *end,
+                         const char *tail, GError **error)
+{
+    g_autofree char *name = g_path_get_basename(command->argv[0]);
+    const char *place = job->log && os_free_disk(job->log) < MIB ? job->log : g_get_tmp_dir();
+    g_autofree char *full = os_free_disk(place) < MIB
+                                ? g_strdup_printf(" (the disk is full at %s)", place)
+                                : g_strdup("");
+    g_autofree char *what = g_strdup_printf(
+        end->ending == OS_KILLED
+            ? "was killed from outside (exit code %d), as happens when memory runs out"
+        : end->ending == OS_CRASHED ? "crashed (exit code %d)"
+                                    : "failed with exit code %d",
+        end->code);
+
+    return fail(error, STATUS_FAILED, "%s %s%s%s%s", name, what, full, *tail ? ":\n" : "", tail);
+}
+
+static bool read_output(FILE *file, char **output, GError **error)
+{
+    g_autofree char *text = file_read_stream(file);
+
+    /* Some programs, nvcc for one, succeed with their output cut short. Then no more fits. */
+    if (fseeko(file, 0, SEEK_END) != 0 || fputc(0, file) == EOF || fflush(file) != 0) {
+        return fail_errno(error, "keep a program's output in", g_get_tmp_dir());
+    }
+    g_auto(GStrv) lines = os_is_windows() ? g_strsplit(text, "\r\n", -1) : NULL;
+    *output = lines ? g_strjoinv("\n", lines) : g_steal_pointer(&text);
+    return true;
+}
+
 static bool run(const Job *job, const Command *command, bool list_environment, char **output,
                 GError **error)
 {
@@ -88,8 +137,8 @@ static bool run(const Job *job, const Command *command, bool list_environment, c
     if (!log || (output && !captured)) {
         return false;
     }
-    fseek(log, 0, SEEK_END);
-    long start = ftell(log);
+    fseeko(log, 0, SEEK_END);
+    gint64 start = ftello(log);
     OsSpawn spawn = {.argv = command->argv,
                      .folder = command->folder,
                      .environment = command->environment,
@@ -102,15 +151,10 @@ static bool run(const Job *job, const Command *command, bool list_environment, c
         return false;
     }
     if (end.code != 0) {
-        g_autofree char *name = g_path_get_basename(command->argv[0]);
         g_autofree char *tail = read_tail(log, start);
-        return fail(error, STATUS_FAILED, "%s failed with exit code %d%s%s", name, end.code,
-                    *tail ? ":\n" : "", tail);
+        return fail_command(job, command, &end, tail, error);
     }
-    if (output) {
-        *output = file_read_stream(captured);
-    }
-    return true;
+    return !output || read_output(captured, output, error);
 }
 
 bool job_run(const Job *job, const Command *command, char **output, GError **error)
@@ -126,17 +170,24 @@ GStrv job_run_batch(const Job *job, const Command *command, GError **error)
                                                    : NULL;
 }
 
+static OsLock *wait_for_lock(const Job *job, const char *path, OsLockKind kind, GError **error)
+{
+    OsLock *lock = NULL;
+    bool waiting = job_continues(job, error) && folder_make_parent(path, error);
+
+    while (waiting) {
+        waiting = os_lock_try(path, kind, &lock, error) && !lock &&
+                  job_pause(job, POLL_MILLISECONDS / 1000.0, error);
+    }
+    return lock;
+}
+
 OsLock *job_lock(const Job *job, const char *path, GError **error)
 {
-    if (!folder_make_parent(path, error)) {
-        return NULL;
-    }
-    while (job_continues(job, error)) {
-        OsLock *lock = NULL;
-        if (!os_lock_try(path, OS_LOCK_EXCLUSIVE, &lock, error) || lock) {
-            return lock;
-        }
-        g_usleep((gulong)POLL_MILLISECONDS * 1000);
-    }
-    return NULL;
+    return wait_for_lock(job, path, OS_LOCK_EXCLUSIVE, error);
+}
+
+OsLock *job_lock_shared(const Job *job, const char *path, GError **error)
+{
+    return wait_for_lock(job, path, OS_LOCK_SHARED, error);
 }

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include "base/files.h"
+#include "base/inside.h"
 
 const char *json_text(const json_t *object, const char *key)
 {
@@ -49,9 +50,11 @@ json_t *json_read(const char *path, GError **error)
     json_error_t problem;
     json_t *value = file ? json_loadf(file, 0, &problem) : NULL;
 
-    if (file && !value) {
-        error_set(error, STATUS_FAILED, "%s:%d:%d: %s", path, problem.line, problem.column,
-                  problem.text);
+    if (file && !value && ferror(file)) {
+        fail_errno(error, "read", path);
+    } else if (file && !value) {
+        g_autofree char *shown = text_one_line(problem.text);
+        error_set(error, STATUS_FAILED, "%s:%d:%d: %s", path, problem.line, problem.column, shown);
     }
     return value;
 }

@@ -1,4 +1,5 @@
-/* The one permission that a source tree carries: whether a file is executable. */
+/* The one permission that a source tree carries: whether a file is executable. On Windows none
+ * is, and setting it does nothing. */
 #pragma once
 
 #include "base/error.h"

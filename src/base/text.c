@@ -4,7 +4,7 @@ bool size_parse(const char *text, gint64 *bytes, GError **error)
 {
     static const char units[] = "kmgt";
     g_autofree char *unit =
-        text_match("(?i)\\A *\\d{1,9}(?:\\.\\d+)? *([kmgt])(?:i?b)? *\\z", text);
+        text_match("(?i)\\A *[0-9]{1,9}(?:\\.[0-9]+)? *((?-i)[kmgtKMGT])(?:i?b)? *\\z", text);
     double size = g_ascii_strtod(text, NULL);
 
     if (unit) {
@@ -28,12 +28,13 @@ char *size_format(gint64 bytes)
 
 bool duration_parse(const char *text, double *seconds, GError **error)
 {
-    if (!g_regex_match_simple("^( *\\d{1,7}(\\.\\d+)? *[hms])+\\z", text, G_REGEX_CASELESS, 0)) {
+    if (!g_regex_match_simple("^( *[0-9]{1,7}(\\.[0-9]+)? *[hmsHMS])+ *\\z", text, G_REGEX_RAW,
+                              0)) {
         return fail(error, STATUS_USAGE, "'%s' is not a duration; write it like 5h30m or 90s",
                     text);
     }
     *seconds = 0;
-    while (*text) {
+    while (text[strspn(text, " ")]) {
         char *end;
         double number = g_ascii_strtod(text, &end);
         end += strspn(end, " ");
@@ -46,7 +47,7 @@ bool duration_parse(const char *text, double *seconds, GError **error)
 
 char *duration_format(double seconds)
 {
-    int whole = (int)(seconds + 0.5);
+    int whole = (int)MIN(seconds + 0.5, G_MAXINT);
 
     if (whole >= 3600) {
         return g_strdup_printf("%dh%02dm", whole / 3600, whole / 60 % 60);
@@ -94,8 +95,26 @@ int text_compare_indirect(const void *a, const void *b)
 
 char *text_match(const char *pattern, const char *text)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
+    /* Taken as bytes, the second halves of Å and à would count as a line's end and a space. */
+    bool utf8 = g_utf8_validate(text, -1, NULL) && g_utf8_validate(pattern, -1, NULL);
+    g_autoptr(GRegex) regex = g_regex_new(
+        pattern, G_REGEX_MULTILINE | G_REGEX_NEWLINE_ANYCRLF | (utf8 ? 0 : G_REGEX_RAW), 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
 
     return g_regex_match(regex, text, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
+}
+
+char *text_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *shown = g_string_new(NULL);
+
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        gunichar character = g_utf8_get_char(at);
+        if (at[0] != '\r' || at[1] != '\n') {
+            bool harmless = !g_unichar_iscntrl(character) || *at == '\n' || *at == '\t';
+            g_string_append_unichar(shown, harmless ? character : ' ');
+        }
+    }
+    return g_string_free(shown, FALSE);
 }

@@ -1,4 +1,4 @@
-/* Sizes, durations and versions as people write them. */
+/* Text that people write and read: sizes, durations, versions and other programs' output. */
 #pragma once
 
 #include "base/error.h"
@@ -22,3 +22,7 @@ char *version_series(const char *version);
 int text_compare_indirect(const void *a, const void *b);
 /* The first group of the pattern's first match, or NULL. ^ and $ match at every line. */
 char *text_match(const char *pattern, const char *text);
+
+/* Foreign text for a terminal: valid UTF-8, with a space for each control character but "\n" and
+ * "\t". */
+char *text_printable(const char *text);

@@ -15,7 +15,7 @@ void os_listener_free(OsListener *listener);
 
 OsChannel *os_connect(const char *name, GError **error);
 bool os_channel_send(OsChannel *channel, const char *line);
-/* Waits for a line. NULL once the other end has closed or died. */
+/* Waits for a whole line, and drops its "\n". NULL once the other end has closed or died. */
 char *os_channel_receive(OsChannel *channel);
 void os_channel_free(OsChannel *channel);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(OsChannel, os_channel_free)

@@ -29,7 +29,7 @@ typedef enum {
 typedef struct {
     OsEnding ending;
     int code;           /* as a shell would report it */
-    gint64 peak_memory; /* of its largest process */
+    gint64 peak_memory; /* of its largest process. Wine reports neither this nor the time. */
     double cpu_seconds;
 } OsExit;
 
@@ -46,7 +46,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OsProcess, os_process_free)
 
 /* Kills a process that os_process_start began, here or in a shim, with its descendants. */
 void os_process_kill(int id);
-/* Becomes the command. Returns only on failure. */
+/* Becomes the command, or on Windows runs it and exits with its code. Returns only on failure. */
 void os_process_replace(const char *const *argv, GError **error);
 
 /* Every main calls this first: a contained child starts life as a copy of the program. Returns the

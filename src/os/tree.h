@@ -11,7 +11,5 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(OsTree, os_tree_free)
 
 /* Looks again. Returns the summed resident memory of this process and all its descendants. */
 gint64 os_tree_sample(OsTree *tree);
-/* The same sum for one of them, as of the last sample. */
+/* The same sum for one that os_process_start began, here or in a shim, as of the last sample. */
 gint64 os_tree_memory(const OsTree *tree, int process);
-/* Kills the descendants seen in the last sample. */
-void os_tree_kill(const OsTree *tree);

@@ -112,8 +112,9 @@ char *os_channel_receive(OsChannel *channel)
 {
     g_autofree char *line = NULL;
     size_t size = 0;
+    ssize_t length = getline(&line, &size, channel->stream);
 
-    return getline(&line, &size, channel->stream) > 0 ? g_steal_pointer(&line) : NULL;
+    return length > 0 && line[length - 1] == '\n' ? g_strndup(line, (gsize)length - 1) : NULL;
 }
 
 void os_channel_free(OsChannel *channel)

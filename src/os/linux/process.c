@@ -1,9 +1,8 @@
 #include "os/process.h"
 
-#include "os/tree.h"
+#include "os/linux/guard.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <sys/prctl.h>
@@ -12,16 +11,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* The argv[0] under which a copy of this program guards a contained child. */
-#define GUARD_NAME "wheelmatrix-guard"
-
 struct OsProcess {
     GPid id;
     bool contained, ended;
 };
-
-/* A signal handler can reach nothing but a global. */
-static volatile sig_atomic_t interrupted;
 
 typedef struct {
     pid_t parent;
@@ -74,11 +67,6 @@ int os_process_id(const OsProcess *process)
     return process->id;
 }
 
-static int shell_code(int status)
-{
-    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-}
-
 static double seconds_of(struct timeval time)
 {
     return (double)time.tv_sec + (double)time.tv_usec / G_USEC_PER_SEC;
@@ -105,7 +93,11 @@ bool os_process_wait(OsProcess *process, int milliseconds, OsExit *end)
         return false;
     }
     process->ended = true;
-    *end = (OsExit){.code = shell_code(status),
+    if (process->contained && WIFSIGNALED(status)) {
+        /* Somebody killed the guard, so its work falls to us. */
+        os_process_kill(process->id);
+    }
+    *end = (OsExit){.code = guard_shell_code(status),
                     .peak_memory = (gint64)usage.ru_maxrss * 1024,
                     .cpu_seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime)};
     /* A wrapper script passes on its child's signal as an exit code. */
@@ -142,108 +134,5 @@ void os_process_replace(const char *const *argv, GError **error)
     signal(SIGPIPE, SIG_DFL);
     execvp(argv[0], (char *const *)argv);
     fail_errno(error, "run", argv[0]);
-}
-
-/* Orphans come to the guard, so this ends even what left its parent and its session. */
-static void end_descendants(void)
-{
-    g_autoptr(OsTree) tree = os_tree_new();
-
-    while (waitpid(-1, NULL, WNOHANG) >= 0) {
-        os_tree_sample(tree);
-        os_tree_kill(tree);
-        wait(NULL);
-    }
-}
-
-static int guard(char **argv)
-{
-    sigset_t awaited;
-    sigset_t before;
-    int code = -1;
-
-    sigemptyset(&awaited);
-    sigaddset(&awaited, SIGCHLD);
-    sigaddset(&awaited, SIGTERM);
-    sigprocmask(SIG_BLOCK, &awaited, &before);
-    prctl(PR_SET_CHILD_SUBREAPER, 1);
-    pid_t child = fork();
-    if (child == 0) {
-        sigprocmask(SIG_SETMASK, &before, NULL);
-        execvp(argv[0], argv);
-    }
-    if (child <= 0) {
-        fprintf(stderr, "cannot run %s: %s\n", argv[0], g_strerror(errno));
-        return 127;
-    }
-    while (code < 0 && sigwaitinfo(&awaited, NULL) != SIGTERM) {
-        int status;
-        for (pid_t ended; (ended = waitpid(-1, &status, WNOHANG)) > 0;) {
-            code = ended == child ? shell_code(status) : code;
-        }
-    }
-    end_descendants();
-    return code < 0 ? 128 + SIGTERM : code;
-}
-
-char **os_process_init(int argc, char **argv)
-{
-    if (argc > 1 && g_str_equal(argv[0], GUARD_NAME)) {
-        _exit(guard(argv + 1));
-    }
     signal(SIGPIPE, SIG_IGN);
-    /* GLib and libarchive take their idea of file names from the locale. */
-    setlocale(LC_CTYPE, "C.UTF-8");
-    return argv;
-}
-
-static void note_interrupt(G_GNUC_UNUSED int number)
-{
-    interrupted = 1;
-}
-
-void os_catch_interrupts(void)
-{
-    struct sigaction action = {.sa_handler = note_interrupt, .sa_flags = SA_RESTART};
-
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-}
-
-bool os_interrupted(void)
-{
-    return interrupted;
-}
-
-static char *program_in(const char *folder, const char *name)
-{
-    g_autofree char *joined = g_build_filename(folder, name, NULL);
-
-    if (!g_file_test(joined, G_FILE_TEST_IS_REGULAR) || access(joined, X_OK) != 0) {
-        return NULL;
-    }
-    return g_canonicalize_filename(joined, NULL);
-}
-
-char *os_program_find(const char *name, const char *search)
-{
-    g_auto(GStrv) folders = g_strsplit(search ?: g_getenv("PATH") ?: "", ":", -1);
-    char *found = NULL;
-
-    if (strchr(name, '/')) {
-        return program_in("", name);
-    }
-    for (char **folder = folders; !found && *folder; folder++) {
-        found = program_in(*folder, name);
-    }
-    return found;
-}
-
-char *os_program_beside(const char *name)
-{
-    g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *folder = g_path_get_dirname(self ? self : ".");
-    g_autofree char *installed = g_build_filename(folder, OS_HELPER_FOLDER, NULL);
-
-    return program_in(folder, name) ?: program_in(installed, name);
 }

@@ -1,5 +1,7 @@
 #include "os/tree.h"
 
+#include "os/linux/tree_kill.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
@@ -132,7 +134,7 @@ gint64 os_tree_memory(const OsTree *tree, int process)
     return member ? member->total : 0;
 }
 
-void os_tree_kill(const OsTree *tree)
+void tree_kill(const OsTree *tree)
 {
     g_autoptr(GList) ids = g_hash_table_get_keys(tree->members);
 
