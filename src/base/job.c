@@ -104,12 +104,14 @@ static bool fail_command(const Job *job, const Command *command, const OsExit *e
     g_autofree char *full = os_free_disk(place) < MIB
                                 ? g_strdup_printf(" (the disk is full at %s)", place)
                                 : g_strdup("");
+    /* Windows' own codes are documented in hex. */
+    g_autofree char *code = g_strdup_printf(end->code < 0 ? "0x%X" : "%u", (unsigned)end->code);
     g_autofree char *what = g_strdup_printf(
         end->ending == OS_KILLED
-            ? "was killed from outside (exit code %d), as happens when memory runs out"
-        : end->ending == OS_CRASHED ? "crashed (exit code %d)"
-                                    : "failed with exit code %d",
-        end->code);
+            ? "was killed from outside (exit code %s), as happens when memory runs out"
+        : end->ending == OS_CRASHED ? "crashed (exit code %s)"
+                                    : "failed with exit code %s",
+        code);
 
     return fail(error, STATUS_FAILED, "%s %s%s%s%s", name, what, full, *tail ? ":\n" : "", tail);
 }
