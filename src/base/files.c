@@ -83,9 +83,13 @@ bool file_rename(const char *from, const char *to, GError **error)
 gint64 file_size(const char *path)
 {
     g_autofree char *long_path = os_long_path(path);
-    GStatBuf status;
+    OsFileStamp stamp;
 
-    return g_stat(long_path, &status) == 0 ? status.st_size : -1;
+    /* Not g_stat: a GLib built with MSVC fills another structure than MinGW declares. */
+    if (os_file_stamp(path, &stamp)) {
+        return (gint64)stamp.size;
+    }
+    return g_file_test(long_path, G_FILE_TEST_EXISTS) ? 0 : -1;
 }
 
 bool folder_make(const char *path, GError **error)

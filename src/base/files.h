@@ -23,7 +23,7 @@ bool file_write(const char *path, const void *data, gssize size, GError **error)
 bool file_copy(const char *from, const char *to, GError **error);
 /* Replaces `to` atomically. Both are on one file system. */
 bool file_rename(const char *from, const char *to, GError **error);
-/* -1 when there is no such file. */
+/* -1 when nothing is there, and 0 for what is not a regular file. */
 gint64 file_size(const char *path);
 
 bool folder_make(const char *path, GError **error);
