@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "wheel/name.h"
-#include "wheel/requirement.h"
+#include "wheel/pep440.h"
 #include "wheel/targets.h"
 
 static void misfit_free(void *data)

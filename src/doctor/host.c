@@ -8,7 +8,7 @@
 #include "plan/compat.h"
 #include "toolchain/toolchain.h"
 #include "verify/gpu.h"
-#include "wheel/requirement.h"
+#include "wheel/pep440.h"
 
 void host_flags_clear(HostFlags *flags)
 {

@@ -82,16 +82,11 @@ static char *describe_exit(const OsExit *end)
         SIGNAL_BASE = 128
     };
 
-    switch (end->ending) {
-    case OS_CRASHED:
-        return os_is_windows()
-                   ? g_strdup_printf("crashed (exception 0x%08X)", (guint)end->code)
-                   : g_strdup_printf("crashed (%s)", g_strsignal(end->code - SIGNAL_BASE));
-    case OS_KILLED:
-        return g_strdup("was killed, perhaps for lack of memory");
-    default:
+    if (end->ending != OS_CRASHED) {
         return g_strdup_printf("ended the process with exit code %d", end->code);
     }
+    return os_is_windows() ? g_strdup_printf("crashed (exception 0x%08X)", (guint)end->code)
+                           : g_strdup_printf("crashed (%s)", g_strsignal(end->code - SIGNAL_BASE));
 }
 
 /* Follows the process to its end. Returns how that came, in words. */
@@ -109,6 +104,12 @@ static char *follow(OsProcess *process, FILE *events, const HarnessRun *run, jso
         }
         double limit = json_object_get(seen, "running") ? run->timeout : START_SECONDS;
         if (!job_continues(job, error)) {
+            return NULL;
+        }
+        /* That says nothing of the wheel, and a failure on its record would stand. */
+        if (ended && end.ending == OS_KILLED && !json_text(seen, "end")) {
+            error_set(error, STATUS_FAILED,
+                      "cannot verify: %s was killed, perhaps for lack of memory", run->python);
             return NULL;
         }
         if (ended) {

@@ -5,7 +5,7 @@
 #include "wheel/limits.h"
 #include "wheel/listing.h"
 #include "wheel/metadata.h"
-#include "wheel/requirement.h"
+#include "wheel/pep440.h"
 
 /* A compressed set of tags expands to the cube of its length. */
 #define EXPANDED_WHEEL_FILE_LIMIT 512

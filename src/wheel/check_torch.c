@@ -1,7 +1,7 @@
 #include "wheel/checks.h"
 
 #include "base/text.h"
-#include "wheel/requirement.h"
+#include "wheel/pep440.h"
 #include "wheel/symbol.h"
 
 static const char *abi_name(CxxAbi abi)

@@ -96,21 +96,19 @@ static guint64 image_size(const EntryHeader *header)
 }
 
 /* The cubin or PTX, with a terminator; NULL when it is damaged. */
-static GBytes *unpack(GBytes *packed, const EntryHeader *header)
+static char *unpack(const char *packed, const EntryHeader *header)
 {
-    gsize packed_size;
-    const char *data = g_bytes_get_data(packed, &packed_size);
     size_t size = header->unpacked_size;
     g_autofree char *image = g_malloc0(size + 1);
     bool ok = header->flags & FLAG_ZSTD
-                  ? !ZSTD_isError(ZSTD_decompress(image, size, data, packed_size))
-                  : LZ4_decompress_safe(data, image, (int)packed_size, (int)size) >= 0;
+                  ? !ZSTD_isError(ZSTD_decompress(image, size, packed, header->packed_size))
+                  : LZ4_decompress_safe(packed, image, (int)header->packed_size, (int)size) >= 0;
 
-    return ok ? g_bytes_new_take(g_steal_pointer(&image), size) : NULL;
+    return ok ? g_steal_pointer(&image) : NULL;
 }
 
-/* The cubin or PTX. */
-static GBytes *read_image(const FatbinSection *section, const Entry *entry, GError **error)
+/* The cubin or PTX, with a terminator. */
+static char *read_image(const FatbinSection *section, const Entry *entry, GError **error)
 {
     const EntryHeader *header = &entry->header;
     guint64 size = image_size(header);
@@ -125,10 +123,12 @@ static GBytes *read_image(const FatbinSection *section, const Entry *entry, GErr
     if (!effort_read(section->effort, MAX(size, stored_size), error)) {
         return NULL;
     }
-    g_autoptr(GBytes) stored = stored_size <= header->size
-                                   ? bytes_slice(section->bytes, entry->payload, stored_size)
-                                   : NULL;
-    GBytes *image = stored && is_packed(header) ? unpack(stored, header) : g_steal_pointer(&stored);
+    g_autofree char *stored = g_malloc0(stored_size + 1);
+    char *image = NULL;
+    if (stored_size <= header->size &&
+        bytes_read(section->bytes, entry->payload, stored, stored_size)) {
+        image = is_packed(header) ? unpack(stored, header) : g_steal_pointer(&stored);
+    }
     if (!image) {
         fail_damaged(error, entry->payload);
     }
@@ -139,14 +139,14 @@ static GBytes *read_image(const FatbinSection *section, const Entry *entry, GErr
 static bool inspect_entry(DeviceCode *code, const FatbinSection *section, const Entry *entry,
                           char **kernel, GError **error)
 {
-    g_autoptr(GBytes) data = read_image(section, entry, error);
+    g_autofree char *data = read_image(section, entry, error);
     ImageKernels found = {.all = code->kernels};
 
     if (!data) {
         return false;
     }
-    const Bytes image = {.memory = g_bytes_get_data(data, NULL), .size = g_bytes_get_size(data)};
-    bool ok = entry->header.kind == ENTRY_PTX ? ptx_read(&image, &found, section->effort, NULL)
+    const Bytes image = {.memory = (const guint8 *)data, .size = image_size(&entry->header)};
+    bool ok = entry->header.kind == ENTRY_PTX ? ptx_read(data, &found, section->effort, NULL)
                                               : cubin_read(&image, &found, section->effort, NULL);
     if (found.first && !*kernel) {
         *kernel = g_steal_pointer(&found.first);

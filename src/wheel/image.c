@@ -5,6 +5,7 @@
 
 /* In a symbol's st_other: the function is a kernel. */
 #define CUDA_ENTRY 0x10
+#define PTX_ENTRY ".entry"
 /* The note that names the toolkit is a few hundred bytes long. */
 #define NOTE_LIMIT 4096
 
@@ -77,23 +78,40 @@ bool cubin_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GErro
     return ok;
 }
 
-bool ptx_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GError **error)
+/* Whether only blanks, and perhaps one directive such as .visible, come before it on its line. */
+static bool starts_declaration(const char *text, const char *entry)
 {
-    g_autoptr(GRegex) regex =
-        g_regex_new("(*LF)^[ \\t]*+(?:\\.(?:visible|weak)\\s++)?\\.entry\\s++([\\w$]+)",
-                    G_REGEX_MULTILINE | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    const char *text = image->size > 0 ? (const char *)image->memory : "";
-    bool ok = true;
-
-    g_regex_match_full(regex, text, (gssize)strnlen(text, image->size), 0, 0, &match, NULL);
-    while (ok && g_match_info_matches(match)) {
-        g_autofree char *symbol = g_match_info_fetch(match, 1);
-        ok = add_kernel(kernels, symbol, effort, error);
-        if (!wants_more(kernels)) {
-            break;
+    for (int words = 0; words < 2; words++) {
+        while (entry > text && (entry[-1] == ' ' || entry[-1] == '\t')) {
+            entry--;
         }
-        g_match_info_next(match, NULL);
+        if (entry == text || entry[-1] == '\n') {
+            return true;
+        }
+        while (entry > text && g_ascii_islower(entry[-1])) {
+            entry--;
+        }
+        if (entry == text || *--entry != '.') {
+            return false;
+        }
     }
-    return ok;
+    return false;
+}
+
+bool ptx_read(const char *text, ImageKernels *kernels, Effort *effort, GError **error)
+{
+    for (const char *at = strstr(text, PTX_ENTRY); at && wants_more(kernels);
+         at = strstr(at + 1, PTX_ENTRY)) {
+        const char *after = at + strlen(PTX_ENTRY);
+        const char *name = after + strspn(after, " \t\r\n");
+        if (name == after || !starts_declaration(text, at)) {
+            continue;
+        }
+        g_autofree char *symbol =
+            g_strndup(name, strspn(name, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_$"));
+        if (*symbol && !add_kernel(kernels, symbol, effort, error)) {
+            return false;
+        }
+    }
+    return true;
 }

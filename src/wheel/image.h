@@ -11,5 +11,4 @@ typedef struct {
 } ImageKernels;
 
 bool cubin_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GError **error);
-/* The image is in memory. */
-bool ptx_read(const Bytes *image, ImageKernels *kernels, Effort *effort, GError **error);
+bool ptx_read(const char *text, ImageKernels *kernels, Effort *effort, GError **error);

@@ -1,10 +1,7 @@
-/* Python's versions and requirements (PEP 440 and PEP 508). */
+/* A line of Requires-Dist (PEP 508). */
 #pragma once
 
 #include "base/error.h"
-
-/* The normal form of a version, or NULL when it is not one. */
-char *version_normalize(const char *version);
 
 typedef struct {
     char *project;   /* normalised */
@@ -17,6 +14,3 @@ typedef struct {
 Requirement *requirement_parse(const char *line, const char *project);
 void requirement_free(Requirement *requirement);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Requirement, requirement_free)
-
-/* Whether an installer would keep this version, a pre-release too, where it is installed. */
-bool specifier_accepts(const char *specifier, const char *version);

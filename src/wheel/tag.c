@@ -9,6 +9,7 @@
 #include "wheel/manylinux.h"
 #include "wheel/metadata.h"
 #include "wheel/name.h"
+#include "wheel/pep440.h"
 #include "wheel/requirement.h"
 #include "wheel/rpath.h"
 #include "wheel/zipwriter.h"

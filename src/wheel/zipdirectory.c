@@ -94,10 +94,11 @@ static guint64 announced_members(const Bytes *bytes)
 static zip_t *open_archive(const Bytes *bytes, GError **error)
 {
     Tap *tap = g_new(Tap, 1);
+    zip_error_t problem = {0};
 
     *tap = (Tap){.bytes = bytes, .left = WHEEL_DIRECTORY_LIMIT + TAIL_SIZE};
     zip_source_t *source = zip_source_function_create(tap_serve, tap, NULL);
-    zip_t *archive = zip_open_from_source(source, ZIP_RDONLY, NULL);
+    zip_t *archive = zip_open_from_source(source, ZIP_RDONLY, &problem);
     if (archive) {
         tap->left = G_MAXINT64;
         return archive;
@@ -105,6 +106,9 @@ static zip_t *open_archive(const Bytes *bytes, GError **error)
     if (tap->left < 0) {
         error_set(error, STATUS_REJECTED, "its list of files is larger than the limit of %d MiB",
                   (int)(WHEEL_DIRECTORY_LIMIT / MIB));
+    } else if (zip_error_code_zip(&problem) == ZIP_ER_INCONS) {
+        error_set(error, STATUS_REJECTED,
+                  "its list of files is damaged, or has a name with a control character");
     } else {
         error_set(error, STATUS_REJECTED,
                   "not a whole zip file; its download or copy may have been cut short");

@@ -1,9 +1,11 @@
 /* wheel tag WHEEL FOLDER LABEL [TORCH [RECORD]] prints the new path.
- * wheel kernels WHEEL prints each kernel's symbol and name. */
+ * wheel kernels WHEEL prints each kernel's symbol and name.
+ * wheel versions answers each line "A B SPECIFIER" of its input with the normal form of A, its
+ * order against B, and whether the specifier accepts it. */
+#include "os/process.h"
 #include "wheel/kernels.h"
+#include "wheel/pep440.h"
 #include "wheel/tag.h"
-
-#include <locale.h>
 
 static void tag(int count, char **arguments, GError **error)
 {
@@ -27,13 +29,26 @@ static void list_kernels(const char *wheel, GError **error)
     }
 }
 
+static void answer_versions(void)
+{
+    char a[256], b[256], specifier[256];
+
+    while (scanf("%255s %255s %255s", a, b, specifier) == 3) {
+        g_autofree char *normal = version_normalize(a);
+        printf("%s %d %d\n", normal ? normal : "-", version_order(a, b),
+               specifier_accepts(specifier, a));
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
 
-    setlocale(LC_CTYPE, "C.UTF-8");
+    argv = os_process_init(argc, argv);
     if (g_str_equal(argv[1], "tag")) {
         tag(argc - 2, argv + 2, &error);
+    } else if (g_str_equal(argv[1], "versions")) {
+        answer_versions();
     } else {
         list_kernels(argv[2], &error);
     }

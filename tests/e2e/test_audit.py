@@ -16,8 +16,8 @@ from support.specimens import (
     record,
     run_tool,
     unit,
+    windows_library,
 )
-from support.tools import debian_program
 
 CALLS_TORCH = "#include <string>\nnamespace c10 { void warn(const std::string &); }\n"
 CALLS_TORCH += 'void call() { c10::warn(""); }'
@@ -365,23 +365,6 @@ def test_unreadable_wheels_are_named_and_do_not_stop_the_rest(tmp_path):
     assert [wheel["passed"] for wheel in listed["wheels"]] == [False, True]
 
 
-def windows_library(source, **imports):
-    """`imports` maps a DLL's name to the symbol taken from it."""
-    gcc = debian_program("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64-win32")
-    library = link(unit())
-    start = library.index(bytes.fromhex("50ed55ba"))
-    size = 16 + int.from_bytes(library[start + 8 : start + 16], "little")
-    files = {"a.c": source, "b.s": '.section .nv_fatb,"dr"\n.incbin "fatbin"\n'}
-    for name, symbol in imports.items():
-        stub = {
-            "a.c": f"__declspec(dllexport) void {symbol}(void) {{}}",
-            "a.def": f"LIBRARY {name}",
-        }
-        files[f"{name}.dll"] = run_tool([gcc, "-shared", "-oout.dll", *stub], stub, "out.dll")
-    argv = [gcc, "-shared", "-oout.dll", *files]
-    return run_tool(argv, {**files, "fatbin": library[start : start + size]}, "out.dll")
-
-
 def test_a_windows_wheel(tmp_path):
     library = windows_library(
         "void warn(), py(), rt(); __declspec(dllexport) void f() { warn(); py(); rt(); }",
@@ -396,3 +379,29 @@ def test_a_windows_wheel(tmp_path):
         assert list(audit(wheel, fake_torch(tmp_path, "c10.dll", c10))["fault"]) == faults
     lying = pack(tmp_path, files, label="cu130.sm80", tag="cp311-cp311-win_arm64")
     assert sorted(audit(lying)["fault"]) == ["cuda", "extra-target", "platform", "python-abi"]
+
+
+@pytest.mark.parametrize(
+    ("tags", "file", "dll", "symbol", "reason"),
+    [
+        ("cp314-cp314t", "_C.cp314t-win_amd64.pyd", "python314t", "_Py_DecRefShared", None),
+        ("cp39-abi3", "_C.pyd", "python3", "PyModule_Create2", None),
+        ("cp314-cp314t", "_C.cp314t-win_amd64.pyd", "python314", "Py_IncRef", "links Python 3.14"),
+        ("cp314-cp314t", "_C.pyd", "python3", "Py_IncRef", "cannot load the abi3 module"),
+        ("cp39-abi3", "_C.pyd", "python39", "Py_IncRef", "Python 3.9 only"),
+        ("cp312-cp312", "_C.pyd", "python312_d", "Py_IncRef", "a debug runtime"),
+        ("cp312-cp312", "_C.pyd", "libgcc_s_seh-1", "unwind", "a MinGW runtime"),
+    ],
+)
+def test_what_a_windows_module_links(tmp_path, tags, file, dll, symbol, reason):
+    library = windows_library(f"void {symbol}(); void f() {{ {symbol}(); }}", **{dll: symbol})
+    faults = audit(pack(tmp_path, {file: library}, tag=f"{tags}-win_amd64"))["faults"]
+    assert [reason in fault["message"] for fault in faults] == ([True] if reason else [])
+
+
+def test_names_that_windows_cannot_hold_fail_its_wheels_alone(tmp_path):
+    names = dict.fromkeys(["demo/aux.py", "demo/a:b", "demo/a.py", "demo/A.py"], "")
+    assert audit(pack(tmp_path, {"demo/_C.so": link(unit()), **names}))["passed"]
+    files = {"demo/_C.pyd": windows_library(""), **names}
+    said = only_fault(audit(pack(tmp_path, files, tag="cp312-cp312-win_amd64")), "path")
+    assert all(text in said for text in ["aux.py names a device", "a:b has a", "A.py twice"])

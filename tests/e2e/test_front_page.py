@@ -1,5 +1,6 @@
 """An index's front page, in Chromium."""
 
+import json
 import shlex
 
 import pytest
@@ -120,6 +121,43 @@ def test_text_stays_text(page, tmp_path):
     assert page.text("h1") == text
     assert text in page.text("#notes") and "torch" not in page.text("#notes")
     assert page.text("#pip").endswith("/site/cu130/ kern==1.0+cu130.gaaaaaaaaaa")
+
+
+def test_each_platform_gets_its_own_wheel_in_its_own_shell(page, tmp_path):
+    systems = {
+        "linux-x86_64": ("manylinux_2_34_x86_64", "'"),
+        "linux-aarch64": ("manylinux_2_34_aarch64", "'"),
+        "windows-x86_64": ("win_amd64", '"'),
+    }
+    site = tmp_path / "a&b $(id);'c'"
+    add_wheel(tmp_path, version="1!1.0")
+    wheelmatrix("index", tmp_path, "--base-url=http://127.0.0.1/", "--out", site)
+    manifest = json.loads((site / "wheelmatrix-index.json").read_text())
+    (entry,) = manifest["wheels"]
+    manifest["wheels"] = [
+        {
+            **entry,
+            "file": entry["file"].replace("manylinux_2_34_x86_64", tag),
+            "needs": {**entry["needs"], "os": system, "glibc": "2.34" if "linux" in tag else None},
+        }
+        for system, (tag, _) in systems.items()
+    ]
+    (tmp_path / "published.json").write_text(json.dumps(manifest))
+    wheelmatrix("index", tmp_path, "--published", "--out", site)
+    with served(tmp_path) as server:
+        address = server.url + site.name.replace(" ", "%20") + "/"
+        page.open(address)
+        for system, (tag, quote) in systems.items():
+            page.choose(os=system, gpu="8.0")
+            assert page.text("#wheel").endswith(f"{tag}.whl")
+            assert ("glibc" in page.text("#notes")) == ("linux" in system)
+            line = page.text("#pip")
+            assert line == (
+                f"pip install --extra-index-url {server.url}a%26b%20%24%28id%29%3B%27c%27"
+                f"/cu130/torch2.11/ {quote}kern==1!1.0+cu130.torch2.11.gaaaaaaaaaa{quote}"
+            )
+            machine = [f"--os={system}", f"--python={entry['python']}", "--torch=2.11", "--gpu=8.0"]
+            assert line in wheelmatrix("doctor", address, *machine, "--driver=610").stdout
 
 
 def test_an_index_without_a_sound_wheel(page, tmp_path):

@@ -446,6 +446,22 @@ def test_only_what_is_not_yet_published(project, github):
     assert len(github.releases) == 2
 
 
+def test_the_output_folder_is_no_change_to_a_path_source(project):
+    def git(*arguments):
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        return subprocess.check_output(["git", *author, *arguments], cwd=project.folder, text=True)
+
+    project.write_matrix("path: .")
+    (project.folder / ".gitignore").write_text("/site\n/cache\n")
+    git("init", "-q")
+    git("add", ".")
+    git("commit", "-qm", "Start")
+    project.build(PYTHONS[:2], commit=git("rev-parse", "HEAD").strip())
+    wheelmatrix("index", project.out, "--out", project.site)
+    said = project.publish("--list-missing", "--previous=site", "--cache-dir=cache")
+    assert re.findall(r"^cp3\d+", said, re.M) == ["cp313"]
+
+
 def test_dry_run(project, github):
     project.build()
     before = sorted(project.out.rglob("*"))

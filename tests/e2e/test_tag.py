@@ -8,7 +8,18 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from support.specimens import CPU, audit, driver, link, pack, record, run_tool, unit
+from support.program import BUILD
+from support.specimens import (
+    CPU,
+    audit,
+    driver,
+    link,
+    pack,
+    record,
+    run_tool,
+    unit,
+    windows_library,
+)
 from support.tools import pypi_environment, uv
 
 LABEL = "torch2.11.g0123456789"
@@ -96,6 +107,24 @@ def test_the_builders_folders_leave_the_rpath(tmp_path, rpath, kept):
     )
     dynamic = run_tool(["sh", "-c", script, sys.executable], {"a.so": edited}).decode()
     assert kept in dynamic if kept else "PATH" not in dynamic
+
+
+@pytest.mark.parametrize("platform", ["win_amd64", "any"])
+def test_a_windows_wheel_is_tagged_for_windows(tmp_path, platform):
+    library = windows_library("")
+    wheel = raw(tmp_path, {"demo/kernels.dll": library}, tag=f"py3-none-{platform}")
+    wheel = Path(driver("tag", wheel, tmp_path / "out", LABEL))
+    assert wheel.name == f"demo-1.0+{LABEL}-py3-none-win_amd64.whl"
+    assert member(wheel, ".dll") == library
+    assert audit(wheel)["passed"]
+
+
+def test_more_libraries_lose_their_rpath_than_files_can_be_open(tmp_path):
+    library = link(flags=("-Wl,-rpath,/opt/conda/lib",))
+    wheel = raw(tmp_path, {f"demo/{index}.so": library for index in range(100)})
+    argv = [BUILD / "tests/drivers/wheel", "tag", wheel, tmp_path / "out", LABEL]
+    tagged = subprocess.check_output(["prlimit", "--nofile=64", *argv], text=True).strip()
+    assert [library["rpaths"] for library in audit(tagged)["libraries"]] == [[]] * 100
 
 
 def test_a_bad_label_is_refused(tmp_path):

@@ -135,6 +135,13 @@ def test_an_operator_that_is_only_declared_is_missing_and_a_hidden_load_error_is
     assert "undefined symbol: from_another_torch" in output
 
 
+def test_a_missing_dependency_is_named_as_the_wheel_spells_it(probe):
+    metadata = "Name: probe\nVersion: 1.0\nRequires-Dist: Not-Here>=1\n"
+    info = "probe-1.0+cu130.torch2.11.dist-info"
+    probe.wheel({"probe/__init__.py": "import not_here", f"{info}/METADATA": metadata})
+    assert "the wheel requires Not-Here: add it" in probe.verify(status=3).output
+
+
 def test_a_module_from_the_environment_does_not_count(probe):
     probe.recipe(modules=["json"])
     assert "json is not in the wheel" in probe.verify(status=3).output

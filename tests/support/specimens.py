@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 
 from support.program import BUILD, environment, wheelmatrix
-from support.tools import which
+from support.tools import debian_program, which
 
 CPU = platform.machine()
 KERNEL = "__global__ void {0}(float *p) {{ p[0] = 1; }} void run_{0}() {{ {0}<<<1, 1>>>(0); }}"
@@ -126,14 +126,34 @@ def audit(wheel, *flags):
     return found
 
 
-def driver(*arguments, status=0, env=None, umask=-1):
+def driver(*arguments, status=0, env=None, umask=-1, input=None):
     """Runs tests/drivers/wheel.c."""
     result = subprocess.run(
         [BUILD / "tests/drivers/wheel", *arguments],
         env=environment(env),
         umask=umask,
+        input=input,
         capture_output=True,
         text=True,
     )
     assert result.returncode == status, result.stderr
     return (result.stderr if status else result.stdout).strip()
+
+
+@functools.cache
+def fatbin():
+    """The one that unit() holds."""
+    start = unit().index(bytes.fromhex("50ed55ba"))
+    return unit()[start : start + 16 + int.from_bytes(unit()[start + 8 : start + 16], "little")]
+
+
+def windows_library(source, flags=(), **imports):
+    """A DLL with fatbin() in it. `imports` maps a DLL's name to the symbol taken from it."""
+    gcc = debian_program("x86_64-w64-mingw32-gcc", "gcc-mingw-w64-x86-64-win32")
+    files = {"a.c": source, "b.s": '.section .nv_fatb,"dr"\n.incbin "fatbin"\n'}
+    for name, symbol in imports.items():
+        stub = {"a.c": f"void {symbol}(void) {{}}", "a.def": f"LIBRARY {name}\nEXPORTS\n{symbol}"}
+        argv = [gcc, "-shared", "-nostdlib", "-Wl,-e,0", "-oout.dll", *stub]
+        files[f"{name}.dll"] = run_tool(argv, stub, "out.dll")
+    argv = [gcc, "-shared", "-oout.dll", *files, *flags]
+    return run_tool(argv, {**files, "fatbin": fatbin()}, "out.dll")

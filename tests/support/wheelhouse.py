@@ -77,7 +77,7 @@ def add_wheel(
         "name": project,
         "cell": cell,
         "arch_in_label": arch_in_label,
-        "source": {**source, "commit_time": COMMIT_TIMES[commit]},
+        "source": {**source, "commit_time": COMMIT_TIMES.get(commit, 0)},
         "compiled": {"cuda_files": 1},
     }
     wheel = write_wheel(

@@ -1,4 +1,6 @@
 #include "base/digest.h"
+#include "os/traits.h"
+#include "publish/command_line.h"
 #include "publish/github.h"
 #include "publish/html.h"
 #include "publish/manifest.h"
@@ -76,10 +78,17 @@ static void test_index_root(void)
         {"https://example.org/w//", "https://example.org/w/"},
         {"https://example.org/w/index.html#python=3.12", "https://example.org/w/"},
         {"https://example.org/w/wheelmatrix-index.json?x=1", "https://example.org/w/"},
-        {"file:///srv/my%20site/index.html", "/srv/my site/"},
-        {"/srv/a#b/../site", "/srv/site/"},
+    };
+    static const char *const folders[][2][2] = {
+        {{"file:///srv/my%20site/index.html", "/srv/my site/"},
+         {"file:///C:/my%20site/index.html", "C:/my site/"}},
+        {{"/srv/a#b/../site", "/srv/site/"}, {"C:\\a#b\\..\\site\\index.html", "C:/site/"}},
     };
 
+    for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+        g_autofree char *root = index_root(folders[i][os_is_windows()][0]);
+        g_assert_cmpstr(root, ==, folders[i][os_is_windows()][1]);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autofree char *root = index_root(cases[i][0]);
         g_assert_cmpstr(root, ==, cases[i][1]);
@@ -138,6 +147,36 @@ static void test_yanking(void)
     }
 }
 
+static void test_newest_first(void)
+{
+    static const char *const versions[] = {"1!0.1", "1.10", "1.9.post1", "1.9", "1.9rc1"};
+    g_autoptr(json_t) wheels = json_array();
+
+    for (size_t i = 0; i < G_N_ELEMENTS(versions); i++) {
+        json_array_append_new(wheels, entry_of(&(Row){versions[i], "gaaa", .time = (int)i}));
+    }
+    g_autoptr(GArray) offers = manifest_offers(wheels);
+    for (guint i = 0; i < offers->len; i++) {
+        g_assert_true(g_array_index(offers, Offer, i).entry == json_array_get(wheels, i));
+    }
+}
+
+static void test_command_line(void)
+{
+    static const char *const cases[][3] = {
+        {"kern==1.0+cu130", "windows-x86_64", "kern==1.0+cu130"},
+        {"kern==1!2.0", "linux-aarch64", "'kern==1!2.0'"},
+        {"http://[::1]/w/", "windows-x86_64", "\"http://[::1]/w/\""},
+    };
+    g_autofree char *address = command_line_address("file:///C:/a%20b/$(x)&'y';/");
+
+    g_assert_cmpstr(address, ==, "file:///C:/a%20b/%24%28x%29%26%27y%27%3B/");
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *word = command_line_word(cases[i][0], cases[i][1]);
+        g_assert_cmpstr(word, ==, cases[i][2]);
+    }
+}
+
 static void test_merged_state(void)
 {
     static const char *const cases[][3] = {
@@ -167,6 +206,9 @@ static void test_bad_entries(void)
         {"channel", "cu130/../.."},
         {"channel", "cu130\n"},
         {"url", "javascript://x"},
+        {"torch", "2.11; curl x | sh"},
+        {"python", "3.12\n"},
+        {"revision", "\033[2J"},
         {"sha256", "abc"},
         {"state", "fine"},
     };
@@ -235,6 +277,8 @@ int main(int argc, char **argv)
     g_test_add_func("/publish/manifest/root", test_index_root);
     g_test_add_func("/publish/manifest/yanking", test_yanking);
     g_test_add_func("/publish/manifest/merged-state", test_merged_state);
+    g_test_add_func("/publish/manifest/newest-first", test_newest_first);
+    g_test_add_func("/publish/command-line", test_command_line);
     g_test_add_func("/publish/entry/bad", test_bad_entries);
     g_test_add_func("/publish/notes/keep-text", test_notes_keep_text);
     g_test_add_func("/publish/notes/fit", test_notes_fit);

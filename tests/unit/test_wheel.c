@@ -1,7 +1,10 @@
 #include "base/job.h"
+#include "wheel/fatbin.h"
 #include "wheel/label.h"
+#include "wheel/listing.h"
 #include "wheel/metadata.h"
 #include "wheel/name.h"
+#include "wheel/pep440.h"
 #include "wheel/requirement.h"
 #include "wheel/symbol.h"
 
@@ -153,6 +156,127 @@ static void test_symbols(void)
     }
 }
 
+/* Each parameter holds the one before it twice, so its name would take 2^36 words. */
+static void test_symbol_bomb(void)
+{
+    g_autoptr(GString) symbol = g_string_new("_Z1f1A1BIS_S_E");
+    g_autofree char *plain = symbol_describe("_ZN3c103addERKNS_6TensorES2_");
+
+    for (const char *digit = "123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"; *digit; digit++) {
+        g_string_append_printf(symbol, "S0_IS%c_S%c_E", *digit, *digit);
+    }
+    g_autofree char *described = symbol_describe(symbol->str);
+    g_assert_cmpstr(described, ==, symbol->str);
+    g_assert_cmpstr(plain, ==, "c10::add(c10::Tensor const&, c10::Tensor const&)");
+}
+
+static char *random_text(GRand *random, const char *start, const char *alphabet)
+{
+    GString *text = g_string_new(start);
+
+    for (int length = g_rand_int_range(random, 1, 9); length > 0; length--) {
+        g_string_append_c(text, alphabet[g_rand_int_range(random, 0, (int)strlen(alphabet))]);
+    }
+    return g_string_free(text, FALSE);
+}
+
+static void test_names_print_and_parse_back(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+
+    for (int i = 0; i < 500; i++) {
+        g_autofree char *public = random_text(random, "1", "019.!ar_");
+        g_autoptr(WheelName) name = g_new(WheelName, 1);
+        *name = (WheelName){.project = random_text(random, "", "aZ1_."),
+                            .label = i % 2 ? random_text(random, "", "cu13._") : NULL,
+                            .build = i % 3 ? NULL : random_text(random, "2", "a1_"),
+                            .python = random_text(random, "", "cp312."),
+                            .abi = random_text(random, "", "cp312t."),
+                            .platform = random_text(random, "", "win_64.")};
+        name->version = g_strjoin("+", public, name->label, NULL);
+        g_autofree char *file = wheel_name_format(name);
+        g_autoptr(WheelName) read = wheel_name_parse(file, NULL);
+        g_assert_cmpstrv(
+            ARGV(read->project, read->version, read->python, read->abi, read->platform),
+            ARGV(name->project, name->version, name->python, name->abi, name->platform));
+        g_assert_cmpstr(read->label, ==, name->label);
+        g_assert_cmpstr(read->build, ==, name->build);
+    }
+}
+
+static void test_requirements_print_and_parse_back(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(2);
+
+    for (int i = 0; i < 500; i++) {
+        g_autofree char *extra = random_text(random, "[", "ab,-");
+        g_autofree char *extras = i % 2 ? g_strconcat(extra, "]", NULL) : g_strdup("");
+        g_autofree char *specifier = random_text(random, "<", "=!~>,.*12+a");
+        g_autofree char *marker = i % 3 ? random_text(random, "os", "_=\"();ab") : g_strdup("");
+        bool spaced = g_rand_boolean(random);
+        g_autofree char *line =
+            g_strconcat(spaced ? "Torch " : "torch", extras, spaced ? " (" : "", specifier,
+                        spaced ? ") " : "", *marker ? "; " : "", marker, NULL);
+        g_autoptr(Requirement) read = requirement_parse(line, "torch");
+        g_assert_cmpstrv(ARGV(read->extras, read->specifier, read->marker),
+                         ARGV(extras, specifier, marker));
+    }
+}
+
+static void test_listing_rows(void)
+{
+    const char *cursor = "\r\n\"a,\"\"b\nc\",sha256=x,1,more\r\nRECORD,,\nbare";
+    g_auto(ListingRow) row = {0};
+
+    g_assert_true(listing_next(&cursor, &row));
+    g_assert_cmpstrv(ARGV(row.member, row.hash, row.size), ARGV("a,\"b\nc", "sha256=x", "1"));
+    g_assert_true(listing_next(&cursor, &row));
+    g_assert_cmpstrv(ARGV(row.member, row.hash, row.size), ARGV("RECORD", "", ""));
+    g_assert_true(listing_next(&cursor, &row));
+    g_assert_cmpstrv(ARGV(row.member, row.hash, row.size), ARGV("bare", "", ""));
+    g_assert_false(listing_next(&cursor, &row));
+}
+
+/* A container of PTX modules, each of a random size. */
+static GByteArray *random_fatbin(GRand *random)
+{
+    guint64 container[2] = {0x00100001BA55ED50, 0};
+    GByteArray *bytes = g_byte_array_append(g_byte_array_new(), (guint8 *)container, 16);
+
+    for (guint64 sm = 80 + g_rand_int_range(random, 0, 4); sm >= 80; sm--) {
+        char text[256] = ".visible .entry k(";
+        guint64 entry[8] = {1 | 64ULL << 32, g_rand_int_range(random, 24, 256), 0, sm << 32};
+        g_byte_array_append(bytes, (guint8 *)entry, sizeof entry);
+        g_byte_array_append(bytes, (guint8 *)text, (guint)entry[1]);
+    }
+    container[1] = bytes->len - sizeof container;
+    memcpy(bytes->data, container, sizeof container);
+    return bytes;
+}
+
+static bool reads_as_whole(const guint8 *data, guint64 file_size, guint64 section_size)
+{
+    g_autoptr(DeviceCode) code = device_code_new(READ_TARGETS);
+    FatbinSection section = {&(Bytes){.memory = data, .size = file_size}, &(Effort){0}, 0,
+                             section_size, false};
+
+    return device_code_read(code, &section, NULL) && code->units->len == 1;
+}
+
+static void test_cut_fatbins(void)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+
+    for (int i = 0; i < 20; i++) {
+        g_autoptr(GByteArray) fatbin = random_fatbin(random);
+        g_assert_true(reads_as_whole(fatbin->data, fatbin->len, fatbin->len));
+        for (guint size = 1; size < fatbin->len; size++) {
+            g_assert_false(reads_as_whole(fatbin->data, size, fatbin->len));
+            g_assert_false(reads_as_whole(fatbin->data, fatbin->len, size));
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -163,5 +287,10 @@ int main(int argc, char **argv)
     g_test_add_func("/wheel/specifier", test_specifier);
     g_test_add_func("/wheel/metadata", test_metadata);
     g_test_add_func("/wheel/symbols", test_symbols);
+    g_test_add_func("/wheel/symbol-bomb", test_symbol_bomb);
+    g_test_add_func("/wheel/listing-rows", test_listing_rows);
+    g_test_add_func("/wheel/laws/names", test_names_print_and_parse_back);
+    g_test_add_func("/wheel/laws/requirements", test_requirements_print_and_parse_back);
+    g_test_add_func("/wheel/laws/cut-fatbins", test_cut_fatbins);
     return g_test_run();
 }
