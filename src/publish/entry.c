@@ -14,7 +14,7 @@
 
 GStrv entry_paths(const char *folder, GError **error)
 {
-    if (!g_file_test(folder, G_FILE_TEST_IS_DIR)) {
+    if (!path_is_folder(folder)) {
         error_set(error, STATUS_USAGE, "%s is not a folder; name the one that holds the wheels",
                   folder);
         return NULL;

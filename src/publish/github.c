@@ -9,7 +9,6 @@ enum {
     PAGE_SIZE = 100,
     MOST_PAGES = 1000,
     MOST_REFUSALS = 6,
-    NAP_MICROSECONDS = 50000,
     /* GitHub answers an upload only when it has stored it. */
     UPLOAD_PATIENCE_SECONDS = 300,
 };
@@ -88,19 +87,6 @@ static double now(void)
     return (double)g_get_real_time() / G_USEC_PER_SEC;
 }
 
-static bool pause_for(const GitHub *github, double seconds, GError **error)
-{
-    gint64 end = g_get_monotonic_time() + (gint64)(seconds * G_USEC_PER_SEC);
-
-    while (job_continues(github->job, error)) {
-        if (g_get_monotonic_time() >= end) {
-            return true;
-        }
-        g_usleep(NAP_MICROSECONDS);
-    }
-    return false;
-}
-
 static bool wait_for_limit(const GitHub *github, double seconds, GError **error)
 {
     g_autofree char *length = duration_format(MIN(seconds, G_MAXINT32 / 2));
@@ -112,7 +98,7 @@ static bool wait_for_limit(const GitHub *github, double seconds, GError **error)
                     length);
     }
     job_say(github->job, "GitHub's rate limit is reached; waiting %s", length);
-    return pause_for(github, seconds, error);
+    return job_pause(github->job, seconds, error);
 }
 
 bool github_recover(GitHub *github, GError *failure, int *faults, GError **error)
@@ -125,7 +111,7 @@ bool github_recover(GitHub *github, GError *failure, int *faults, GError **error
     }
     job_say(github->job, "%s; trying again", failure->message);
     g_error_free(failure);
-    return pause_for(github, seconds, error);
+    return job_pause(github->job, seconds, error);
 }
 
 /* The server's own words, on one line and without the token, should it repeat that. */

@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "base/http.h"
+#include "os/fs.h"
 #include "publish/manifest.h"
 #include "publish/page.h"
 #include "publish/simple.h"
@@ -188,7 +189,7 @@ static void remove_with_empty_parents(const char *site, const char *relative)
     g_autofree char *path = g_build_filename(site, relative, NULL);
     g_autofree char *parent = g_path_get_dirname(relative);
 
-    if (g_remove(path) == 0 && !g_str_equal(parent, ".")) {
+    if (os_remove(path) && !g_str_equal(parent, ".")) {
         remove_with_empty_parents(site, parent);
     }
 }
