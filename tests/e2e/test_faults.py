@@ -2,6 +2,7 @@
 
 FAULT_ROUNDS is how often each kind is tried, and FAULT_SEED repeats a run's dice, though not its
 timing. FAULT_TALLY names a file that gets a line for each round: kind, seed, round and outcome.
+A build that met its fault has "passed", "failed" or "stopped"; a fault that came too late "missed".
 """
 
 import contextlib
@@ -301,6 +302,11 @@ KINDS = {
 }
 
 
+def tally(kind, round, outcome):
+    with open(os.environ.get("FAULT_TALLY", os.devnull), "a") as file:
+        print(kind, SEED, round, outcome, file=file)
+
+
 @pytest.fixture
 def clean(tmp_path_factory):
     return clean_build(tmp_path_factory)
@@ -310,15 +316,14 @@ def clean(tmp_path_factory):
 @pytest.mark.parametrize(("round", "kind"), [(n, kind) for n in range(ROUNDS) for kind in KINDS])
 def test_fault(tmp_path, clean, kind, round):
     print(f"Repeat with FAULT_SEED={SEED} FAULT_ROUNDS={round + 1}")
-    outcome = "WRONG"
+    trial = Trial(tmp_path, clean, random.Random(f"{SEED} {kind} {round}"))
     try:
-        with contextlib.closing(
-            Trial(tmp_path, clean, random.Random(f"{SEED} {kind} {round}"))
-        ) as trial:
-            outcome = KINDS[kind](trial)
+        tally(kind, round, KINDS[kind](trial))
+    except Exception:
+        tally(kind, round, "WRONG")
+        raise
     finally:
-        with open(os.environ.get("FAULT_TALLY", os.devnull), "a") as tally:
-            print(kind, SEED, round, outcome, file=tally)
+        trial.close()
     shutil.rmtree(tmp_path)
 
 
