@@ -5,8 +5,7 @@
 #include "store/store.h"
 
 enum {
-    POLL_MICROSECONDS = 10000,
-    ABANDONED_SECONDS = 3600,
+    ABANDONED_SECONDS = 3600
 };
 
 static char *use_path(const char *store)
@@ -44,16 +43,9 @@ static void clear_unfinished(const char *store)
 OsLock *store_enter(const char *store, const Job *job, GError **error)
 {
     g_autofree char *path = use_path(store);
-    OsLock *use = NULL;
 
-    if (!folder_make(store, error)) {
-        return NULL;
-    }
     clear_unfinished(store);
-    while (job_continues(job, error) && os_lock_try(path, OS_LOCK_SHARED, &use, error) && !use) {
-        g_usleep(POLL_MICROSECONDS);
-    }
-    return use;
+    return job_lock_shared(job, path, error);
 }
 
 void store_leave(const char *store, OsLock *use)

@@ -309,7 +309,7 @@ def tally(kind, round, outcome):
 
 @pytest.fixture
 def clean(tmp_path_factory):
-    return clean_build(tmp_path_factory)
+    return clean_build(tmp_path_factory.getbasetemp())
 
 
 # Round by round, so that a run that is cut short has tried every kind.

@@ -23,7 +23,7 @@ def project(tmp_path):
 
 @pytest.fixture
 def clean(tmp_path_factory):
-    return clean_build(tmp_path_factory)
+    return clean_build(tmp_path_factory.getbasetemp())
 
 
 def as_plain_user(home):

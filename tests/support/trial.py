@@ -59,8 +59,9 @@ class Clean:
 
 
 @functools.lru_cache
-def clean_build(tmp_path_factory):
-    return Clean(tmp_path_factory.mktemp("clean"))
+def clean_build(base):
+    """One for all tests. `base` is pytest's base folder."""
+    return Clean(base / "clean")
 
 
 class Trial:
