@@ -13,3 +13,18 @@ find python -name '*.pdb' -delete
 find python \( -name 'api-ms-win-*.dll' -o -name ucrtbase.dll \) -delete
 # Wine 8 aborts in it, and the platform module does without.
 rm python/DLLs/_wmi.pyd
+
+# Builds run Python with -B, so each would compile setuptools anew. This takes a bare copy of the prefix.
+"$here/../install-packages.sh" wine wine64
+template=$("$here/provide.sh" wine-prefix)/prefix
+mkdir -p wine/dosdevices
+cp "$template"/*.reg "$template/.update-timestamp" wine/
+ln -s "$template/drive_c" wine/drive_c
+ln -s ../drive_c wine/dosdevices/c:
+ln -s / wine/dosdevices/z:
+export WINEPREFIX="$PWD/wine" WINEDEBUG=-all
+true | wine python/python.exe -m compileall -q --invalidation-mode unchecked-hash \
+    python/Lib/site-packages 2>&1 | cat
+wineserver --wait
+rm -r wine
+ls python/Lib/site-packages/setuptools/__pycache__/dist.*.pyc >/dev/null

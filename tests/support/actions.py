@@ -106,6 +106,7 @@ class Run:
     """
 
     packed = None  # the artifact of the `program` job, which is slow and runs for real only once
+    unpacked = None  # what the first job made of it, which later jobs that fetch it start with
 
     def __init__(self, folder, project, pages, env=None, **github):
         self.folder, self.project = Path(tempfile.mkdtemp(dir=folder)), project
@@ -165,6 +166,7 @@ class Job:
         self.temp = Path(tempfile.mkdtemp(dir=run.folder))
         self.workspace = self.temp / "workspace"
         self.workspace.mkdir()
+        self.program = self.temp / "wheelmatrix-program"
         self.files = SimpleNamespace(
             **{name: self.temp / name for name in ("ENV", "OUTPUT", "PATH", "STEP_SUMMARY")}
         )
@@ -173,6 +175,8 @@ class Job:
 
     def clean_up(self):
         self.summary = self.files.STEP_SUMMARY.read_text()
+        if self.fetched[:1] == ["wheelmatrix"] and self.program.exists() and not Run.unpacked:
+            Run.unpacked = self.program.rename(self.run.folder / "unpacked")
         shutil.rmtree(self.temp)
 
     def steps(self, steps, context, env=None):
@@ -272,6 +276,8 @@ class Job:
         for name in [exact] if exact else fnmatch.filter(self.run.artifacts, given["pattern"]):
             assert exact or given["merge-multiple"]
             self.fetched.append(name)
+            if name == "wheelmatrix" and Run.unpacked:
+                shutil.copytree(Run.unpacked, self.program, copy_function=os.link)
             target = self.workspace / given["path"]
             shutil.copytree(self.run.artifacts[name], target, dirs_exist_ok=True)
 

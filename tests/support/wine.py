@@ -31,9 +31,6 @@ def provided(name):
     return Path(result.stdout.strip())
 
 
-_provided = provided
-
-
 def windows_python():
     """CPython 3.12's python.exe, with include/, libs/, pip, setuptools and Scripts/ninja.exe.
 
