@@ -66,7 +66,10 @@ if [ ! -e "$home/works" ] && ! { [ -n "$ARCHIVES" ] && unpack_from "$ARCHIVES"; 
 fi
 echo "$home/bin" >>"$GITHUB_PATH"
 
-# Builds happen in the cache. This path is short, and on the hosted runner's larger, faster disk.
-if [[ $RUNNER_OS == Windows && $RUNNER_ENVIRONMENT == github-hosted && -z ${WHEELMATRIX_CACHE:-} ]]; then
-    echo "WHEELMATRIX_CACHE=$temp/wm" >>"$GITHUB_ENV"
+# These paths are short, and on the hosted runner's larger, faster disk.
+if [ "$RUNNER_OS" = Windows ] && [ "$RUNNER_ENVIRONMENT" = github-hosted ]; then
+    {
+        [ -n "${WHEELMATRIX_CACHE:-}" ] || echo "WHEELMATRIX_CACHE=$temp/wm"
+        [ -n "${WHEELMATRIX_WORK:-}" ] || echo "WHEELMATRIX_WORK=$temp/w"
+    } >>"$GITHUB_ENV"
 fi

@@ -2,27 +2,20 @@
 
 import hashlib
 import json
-import os
 
 import pytest
 from support import tools
 from support.actions import Job, Run
 from support.program import ROOT
 from support.servers import serve
-from support.wine import WINDOWS_BUILD
 
 # Git for Windows' bash adds the suffix by itself.
 LAUNCHER = '#!/bin/bash\nexec wine "$(type -P wheelmatrix.exe)" "$@"\n'
 
 
-@pytest.fixture(scope="module")
-def archive():
-    tools.debian_program("unzip")
-    return max(WINDOWS_BUILD.glob("wheelmatrix-*.zip"), key=os.path.getmtime)
-
-
 @pytest.fixture
 def job(wine, tmp_path):
+    tools.debian_program("unzip")
     (tmp_path / "wheelmatrix").write_text(LAUNCHER)
     (tmp_path / "wheelmatrix").chmod(0o755)
     run = Run(tmp_path, None, None, action_repository="owner/wheelmatrix")
@@ -55,7 +48,7 @@ def test_the_program_comes_from_an_archive_and_takes_the_inputs(job, archive):
 
     (cell,) = json.loads((job.workspace / "a & b/report.json").read_text())["cells"]
     assert (cell["python"], cell["message"]) == ("3.12", "this machine is windows-x86_64")
-    assert (job.temp / "wm").is_dir()
+    assert (job.temp / "wm").is_dir() and (job.temp / "w").is_dir()
 
 
 @pytest.mark.parametrize(
