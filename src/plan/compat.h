@@ -24,7 +24,6 @@ const GArray *compat_gpu_sms(const Compat *compat);
 typedef struct {
     char *version;             /* 12.8 */
     GStrv targets;             /* as arch_number writes them: "90", "90a" */
-    int gcc;                   /* the highest major version accepted */
     char *sass_driver;         /* the oldest Linux driver that runs its SASS */
     char *sass_driver_windows; /* the same on Windows */
     char *ptx_driver;          /* the oldest Linux driver that compiles its PTX */

@@ -142,10 +142,10 @@ static bool read_compression(Compat *compat, const Node *key, const Node *value,
     return true;
 }
 
+/* `gcc` is allowed and ignored: the toolkit itself says which compilers it accepts. */
 static bool read_cuda(Compat *compat, const Node *key, const Node *map, GError **error)
 {
     g_autoptr(CudaRelease) cuda = g_new0(CudaRelease, 1);
-    g_autofree char *gcc = NULL;
     const Node *targets = node_get(map, "targets");
 
     if (!axis_read(AXIS_CUDA, key, NULL, &cuda->version, error) ||
@@ -153,8 +153,7 @@ static bool read_cuda(Compat *compat, const Node *key, const Node *map, GError *
             map,
             KEYS("targets", "gcc", "sass-driver", "sass-driver-windows", "ptx-driver", "redistrib"),
             error) ||
-        !require(map, key, KEYS("targets", "gcc", "sass-driver", "ptx-driver"), error) ||
-        !read_dotted(node_get(map, "gcc"), &gcc, error) ||
+        !require(map, key, KEYS("targets", "sass-driver", "ptx-driver"), error) ||
         !read_dotted(node_get(map, "sass-driver"), &cuda->sass_driver, error) ||
         !read_dotted(node_get(map, "sass-driver"), &cuda->sass_driver_windows, error) ||
         !read_dotted(node_get(map, "sass-driver-windows"), &cuda->sass_driver_windows, error) ||
@@ -162,7 +161,6 @@ static bool read_cuda(Compat *compat, const Node *key, const Node *map, GError *
         !read_dotted(node_get(map, "redistrib"), &cuda->redistrib, error)) {
         return false;
     }
-    cuda->gcc = (int)g_ascii_strtoll(gcc, NULL, 10);
     cuda->targets = g_new0(char *, node_count(targets) + 1);
     for (guint i = 0; i < node_count(targets); i++) {
         Arch arch;

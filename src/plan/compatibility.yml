@@ -52,34 +52,29 @@ compression-drivers:
 cuda:
   10.2:
     targets: [30, 32, 35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75]
-    gcc: 8
     sass-driver: 440.33
     sass-driver-windows: 441.22
     ptx-driver: 440.33
   11.3: &cuda11-3
     targets: [35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86]
-    gcc: 10
     sass-driver: 450.80.02
     sass-driver-windows: 452.39
     ptx-driver: 465.19.01
-  # From 11.4 nvcc admits GCC 11, but its headers clash with it until 11.6.
   11.4: &cuda11-4
     <<: *cuda11-3
     targets: [35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87]
     ptx-driver: 470.42.01
     redistrib: 11.4.4
   11.5: {<<: *cuda11-4, ptx-driver: 495.29.05, redistrib: 11.5.2}
-  11.6: {<<: *cuda11-4, gcc: 11, ptx-driver: 510.39.01, redistrib: 11.6.2}
-  11.7: {<<: *cuda11-4, gcc: 11, ptx-driver: 515.43.04, redistrib: 11.7.1}
+  11.6: {<<: *cuda11-4, ptx-driver: 510.39.01, redistrib: 11.6.2}
+  11.7: {<<: *cuda11-4, ptx-driver: 515.43.04, redistrib: 11.7.1}
   11.8:
     <<: *cuda11-4
     targets: [35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90]
-    gcc: 11
     ptx-driver: 520.61.05
     redistrib: 11.8.0
   12.0: &cuda12-0
     targets: [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 90a]
-    gcc: 12
     sass-driver: 525.60.13
     sass-driver-windows: 528.33
     ptx-driver: 525.60.13
@@ -87,27 +82,24 @@ cuda:
   12.1: {<<: *cuda12-0, ptx-driver: 530.30.02, redistrib: 12.1.1}
   12.2: {<<: *cuda12-0, ptx-driver: 535.54.03, redistrib: 12.2.2}
   12.3: {<<: *cuda12-0, ptx-driver: 545.23.06, redistrib: 12.3.2}
-  12.4: {<<: *cuda12-0, gcc: 13, ptx-driver: 550.54.14, redistrib: 12.4.1}
-  12.5: {<<: *cuda12-0, gcc: 13, ptx-driver: 555.42.02, redistrib: 12.5.1}
-  12.6: {<<: *cuda12-0, gcc: 13, ptx-driver: 560.28.03, redistrib: 12.6.3}
+  12.4: {<<: *cuda12-0, ptx-driver: 550.54.14, redistrib: 12.4.1}
+  12.5: {<<: *cuda12-0, ptx-driver: 555.42.02, redistrib: 12.5.1}
+  12.6: {<<: *cuda12-0, ptx-driver: 560.28.03, redistrib: 12.6.3}
   12.8:
     <<: *cuda12-0
     targets: [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 90a, 100, 100a, 101, 101a,
               120, 120a]
-    gcc: 14
     ptx-driver: 570.26
     redistrib: 12.8.2
   12.9:
     <<: *cuda12-0
     targets: [50, 52, 53, 60, 61, 62, 70, 72, 75, 80, 86, 87, 89, 90, 90a, 100, 100a, 100f,
               101, 101a, 101f, 103, 103a, 103f, 120, 120a, 120f, 121, 121a, 121f]
-    gcc: 14
     ptx-driver: 575.51.03
     redistrib: 12.9.2
   13.0: &cuda13-0
     targets: [75, 80, 86, 87, 88, 89, 90, 90a, 100, 100a, 100f, 103, 103a, 103f, 110, 110a, 110f,
               120, 120a, 120f, 121, 121a, 121f]
-    gcc: 15
     sass-driver: 580
     sass-driver-windows: 580
     ptx-driver: 580.65.06
@@ -119,7 +111,6 @@ cuda:
     <<: *cuda13-0
     targets: [75, 80, 86, 87, 88, 89, 90, 90a, 100, 100a, 100f, 103, 103a, 103f, 107, 107a, 107f,
               110, 110a, 110f, 120, 120a, 120f, 121, 121a, 121f]
-    gcc: 16
     ptx-driver: 615
     redistrib: 13.4.3
   # Its targets are taken to be those of 13.4.

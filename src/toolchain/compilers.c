@@ -19,8 +19,6 @@ Compilers *compilers_provide(const ToolchainOptions *options, const Recipe *reci
     compilers->home = g_steal_pointer(&toolkit->home);
     compilers->nvcc = g_steal_pointer(&toolkit->nvcc);
     compilers->version = g_steal_pointer(&toolkit->version);
-    /* A provided gcc has its libraries in its own specs, which links by nvcc read too. */
-    compilers->link_flags = g_new0(char *, 1);
     compilers->variables = g_new0(char *, 1);
     return host_provide(supply, recipe, cell, compilers, error) ? g_steal_pointer(&compilers)
                                                                 : NULL;
@@ -35,7 +33,6 @@ void compilers_free(Compilers *compilers)
     g_free(compilers->cxx);
     g_free(compilers->host_version);
     g_free(compilers->host_home);
-    g_strfreev(compilers->link_flags);
     g_strfreev(compilers->variables);
     g_free(compilers);
 }

@@ -156,7 +156,8 @@ def environment() -> dict[str, Any]:
 
 
 def requirement_parser() -> Any:
-    for package in ("packaging", "pip._vendor.packaging", "setuptools._vendor.packaging"):
+    """pip comes last: after an attempt to import it, setuptools may refuse to load."""
+    for package in ("packaging", "setuptools._vendor.packaging", "pip._vendor.packaging"):
         try:
             return importlib.import_module(package + ".requirements").Requirement
         except ImportError:
@@ -165,8 +166,9 @@ def requirement_parser() -> Any:
 
 
 def missing(texts: list[str]) -> Iterator[str]:
-    parse = requirement_parser()
+    # First, since importing setuptools puts its private copies of packages on the path.
     found = distributions()
+    parse = requirement_parser()
     for text in texts:
         try:
             requirement = parse(text)

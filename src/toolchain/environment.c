@@ -10,10 +10,6 @@
 #include "toolchain/python.h"
 #include "toolchain/uv.h"
 
-enum {
-    POLL_MICROSECONDS = 50000
-};
-
 typedef struct {
     const Needs *needs;
     const Cell *cell;
@@ -112,26 +108,12 @@ static bool make_environment(const Supply *supply, const char *folder, const voi
            check_installed(supply, order, python, error);
 }
 
-/* Waits only while another run is dropping the environment. */
-static OsLock *lock_for_use(const char *folder, const Job *job, GError **error)
-{
-    g_autofree char *path = g_strconcat(folder, ".lock", NULL);
-    OsLock *lock = NULL;
-
-    if (!folder_make_parent(path, error)) {
-        return NULL;
-    }
-    while (job_continues(job, error) && os_lock_try(path, OS_LOCK_SHARED, &lock, error) && !lock) {
-        g_usleep(POLL_MICROSECONDS);
-    }
-    return lock;
-}
-
 static Environment *provide_own(const Supply *supply, const Order *order, GError **error)
 {
     g_autofree char *parent = g_build_filename(supply->cache, "environments", NULL);
-    g_autofree char *typed = g_build_filename(parent, order->needs->name, NULL);
-    g_autoptr(OsLock) lock = lock_for_use(typed, supply->job, error);
+    g_autofree char *lock_path = g_strconcat(parent, "/", order->needs->name, ".lock", NULL);
+    /* Waits only while another run is dropping the environment. */
+    g_autoptr(OsLock) lock = job_lock_shared(supply->job, lock_path, error);
 
     if (!lock) {
         return NULL;

@@ -1,5 +1,6 @@
 #include "toolchain/memo.h"
 
+#include "base/files.h"
 #include "os/fs.h"
 
 enum {
@@ -39,8 +40,12 @@ void memo_write(const char *cache, const Digest *key, json_t *value)
     Digest sum = checksum(key, value);
     g_autoptr(json_t) memo =
         json_pack("{si ss sO}", "format", MEMO_FORMAT, "sum", sum.hex, "value", value);
+    /* In place: the checksum tells a torn file, and a kill leaves no temporary one. */
+    g_autoptr(FILE) file = file_open(path, "wb", NULL);
 
-    json_write(path, memo, NULL);
+    if (file) {
+        json_dumpf(memo, file, JSON_COMPACT);
+    }
 }
 
 void memo_add_file(Hasher *hasher, const char *path)

@@ -7,17 +7,36 @@
 
 enum {
     MANIFEST_PATIENCE_SECONDS = 15,
+    MANIFEST_ATTEMPTS = 3,
     /* An estimate of unpacked bytes for each compressed one. */
     EXPANSION = 3,
 };
+
+/* One cut connection must not send the cell to another source. */
+static HttpResponse *request_whole(const char *url, const Job *job, GError **error)
+{
+    HttpRequest request = {.url = url, .patience = MANIFEST_PATIENCE_SECONDS};
+
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GError) failure = NULL;
+        HttpResponse *response = http_request(&request, job, &failure);
+        if (response) {
+            return response;
+        }
+        if (attempt == MANIFEST_ATTEMPTS ||
+            !g_error_matches(failure, HTTP_ERROR, HTTP_ERROR_BROKEN)) {
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return NULL;
+        }
+    }
+}
 
 json_t *redistrib_manifest(const Supply *supply, const char *label, GError **error)
 {
     g_autofree char *name = g_strdup_printf("redistrib_%s.json", label);
     g_autofree char *url = downloads_url(supply->downloads, "cuda", name);
     g_autofree char *shown = url_without_secrets(url);
-    HttpRequest request = {.url = url, .patience = MANIFEST_PATIENCE_SECONDS};
-    g_autoptr(HttpResponse) response = http_request(&request, supply->job, error);
+    g_autoptr(HttpResponse) response = request_whole(url, supply->job, error);
 
     if (!response) {
         return NULL;
@@ -90,6 +109,18 @@ static void remove_unwanted(const Supply *supply, const char *home)
     }
 }
 
+static char *downloads_folder(const char *home)
+{
+    return g_strconcat(home, ".downloads", NULL);
+}
+
+void redistrib_discard_downloads(const char *home)
+{
+    g_autofree char *folder = downloads_folder(home);
+
+    path_remove(folder);
+}
+
 /* Named by its checksum, so that nothing from the manifest becomes a path. */
 static char *archive_path(const char *folder, const RedistribArchive *archive)
 {
@@ -153,8 +184,7 @@ bool redistrib_install(const Supply *supply, const json_t *manifest, const char 
 {
     g_auto(GStrv) components = downloads_list(supply->downloads, "cuda", "components");
     g_autoptr(GArray) archives = redistrib_select(manifest, components, os, error);
-    /* Outlives a failure, so that the next run fetches only the rest. */
-    g_autofree char *folder = g_strconcat(home, ".downloads", NULL);
+    g_autofree char *folder = downloads_folder(home);
 
     if (!archives ||
         !supply_may_fetch(supply, "the CUDA toolkit", disk_needed(archives, folder), error)) {
@@ -166,7 +196,6 @@ bool redistrib_install(const Supply *supply, const json_t *manifest, const char 
             return false;
         }
     }
-    path_remove(folder);
     return g_str_has_prefix(os, "windows") ? gather_import_libraries(home, error)
                                            : link_lib64(home, error);
 }

@@ -5,8 +5,10 @@
 
 /* The manifest of a release label such as "12.8.1". */
 json_t *redistrib_manifest(const Supply *supply, const char *label, GError **error);
+/* The downloads outlive a failure, so that the next run fetches only the rest. */
 bool redistrib_install(const Supply *supply, const json_t *manifest, const char *os,
                        const char *home, GError **error);
+void redistrib_discard_downloads(const char *home);
 
 /* Its texts belong to the manifest and to `components`. */
 typedef struct {

@@ -115,7 +115,7 @@ GStrv supply_environment(void)
 
     for (char **name = names; *name; name++) {
         /* The installers' own credentials stay. */
-        if (g_regex_match_simple("^(?!UV_|CONDA_|MAMBA_).*(TOKEN|SECRET|PASSWORD|_KEY)", *name,
+        if (g_regex_match_simple("^(?!UV_|CONDA_|MAMBA_)(?s).*(TOKEN|SECRET|PASSWORD|_KEY)", *name,
                                  G_REGEX_CASELESS | G_REGEX_RAW, 0)) {
             environment = g_environ_unsetenv(environment, *name);
         }

@@ -51,7 +51,6 @@ typedef struct {
     char *cc, *cxx;
     char *host_version; /* "gcc 12.2.0", "msvc 19.44.35207" */
     char *host_home;    /* the folder of a host compiler that we provided, or NULL */
-    GStrv link_flags;   /* to add to every link of a shared library */
     /* NAME=value for the build, with names in capitals. PATH holds only the folders to put in
      * front. Empty but for Visual Studio. */
     GStrv variables;

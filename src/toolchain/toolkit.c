@@ -31,8 +31,7 @@ static const char *first_absent(const char *home, const char *const *files)
     return *files;
 }
 
-/* The first file that the cell needs and the toolkit lacks, or NULL. */
-static const char *first_lack(const char *home, const Cell *cell)
+const char *toolkit_lack(const char *home, const Cell *cell)
 {
     const char *cudart = holds(home, "lib/libcudart.so") ? NULL : "lib64/libcudart.so";
     const char *const *for_linux = ARGV("bin/nvcc", "nvvm/bin/cicc", cudart);
@@ -51,7 +50,7 @@ Toolkit *toolkit_open(const Supply *supply, const char *home, const Cell *cell, 
 {
     g_autoptr(Toolkit) toolkit = g_new0(Toolkit, 1);
     g_autofree char *nvcc = g_strconcat(home, "/bin/nvcc", os_program_suffix(), NULL);
-    const char *lack = first_lack(home, cell);
+    const char *lack = toolkit_lack(home, cell);
 
     if (lack) {
         error_set(error, STATUS_FAILED, "the CUDA toolkit in %s has no %s", home, lack);

@@ -9,6 +9,8 @@ typedef struct {
     char *version; /* 13.0.88 */
 } Toolkit;
 
+/* The first file that the cell needs and the folder lacks, or NULL. */
+const char *toolkit_lack(const char *home, const Cell *cell);
 /* Fails unless the folder holds the cell's version of CUDA, with all that the cell needs. */
 Toolkit *toolkit_open(const Supply *supply, const char *home, const Cell *cell, GError **error);
 /* The first installed one that opens, or NULL. */

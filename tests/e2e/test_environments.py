@@ -3,11 +3,11 @@
 import fcntl
 import subprocess
 import time
-import zipfile
 from pathlib import Path
 
 import pytest
 from support.mirror import serve
+from support.packages import torch_index
 from support.toolchain import PYTHON, Stage, micromamba, path_without
 from support.tools import debian_program, uv
 
@@ -15,24 +15,6 @@ from support.tools import debian_program, uv
 @pytest.fixture
 def stage(tmp_path):
     return Stage(tmp_path)
-
-
-def torch_index(folder, version, cuda):
-    """An index at <folder>/cu130 with a torch that only says what it is."""
-    info = f"torch-{version}.dist-info"
-    files = {
-        "torch/__init__.py": f"from . import _C, version\n__version__ = {version!r}\nprint('hi')",
-        "torch/version.py": f"cuda = {cuda!r}",
-        "torch/_C.py": "_GLIBCXX_USE_CXX11_ABI = True",
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: torch\nVersion: {version}\n",
-        f"{info}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
-    }
-    files[f"{info}/RECORD"] = "".join(f"{name},,\n" for name in [*files, f"{info}/RECORD"])
-    (folder / "cu130/torch").mkdir(parents=True)
-    with zipfile.ZipFile(folder / f"cu130/torch/torch-{version}-py3-none-any.whl", "w") as wheel:
-        for name, text in files.items():
-            wheel.writestr(name, text)
-    return folder
 
 
 def own_environment(folder, *requirements):

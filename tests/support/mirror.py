@@ -51,8 +51,16 @@ class _Folder(servers.Handler):
 @contextlib.contextmanager
 def serve(folder):
     """The server's `fetched` lists each path with its first byte. `cuts` maps a path to the byte at
-    which its next answer breaks off, and `tamper` may change a file's bytes."""
+    which its next answer breaks off, and `tamper` may change a file's bytes; `damage` sets it to
+    change one file by function(data, *arguments)."""
     with servers.serve(_Folder) as server:
+
+        def damage(target, function, *arguments):
+            server.tamper = lambda path, data: (
+                function(data, *arguments) if path == target else data
+            )
+
+        server.damage = damage
         server.folder, server.fetched, server.cuts = folder, [], {}
         server.tamper = lambda path, data: data
         yield server

@@ -1,0 +1,53 @@
+/* Stands in for vswhere.exe and cl.exe. See studio.py.
+ *
+ * It notes each call in <its own path>.calls and prints <its own path>.answer, but only for the
+ * arguments that make the real program give that answer. */
+
+#include <stdio.h>
+#include <string.h>
+#include <windows.h>
+
+int _dowildcard = 0;
+
+static FILE *open_beside(const wchar_t *suffix, const wchar_t *mode)
+{
+    wchar_t path[2 * MAX_PATH];
+
+    GetModuleFileNameW(NULL, path, MAX_PATH);
+    return _wfopen(wcscat(path, suffix), mode);
+}
+
+static int is_version_question(int argc, wchar_t **argv)
+{
+    char line[32] = "";
+    FILE *source = argc == 4 && !wcscmp(argv[2], L"/EP") ? _wfopen(argv[3], L"r") : NULL;
+
+    return source && fgets(line, sizeof line, source) && !strcmp(line, "_MSC_FULL_VER\n");
+}
+
+static int is_search(int argc, wchar_t **argv)
+{
+    wchar_t line[1024] = L"";
+
+    for (int i = 1; i < argc; i++) {
+        wcscat(wcscat(line, L" "), argv[i]);
+    }
+    return wcsstr(line, L" -products *") && wcsstr(line, L" -format json") &&
+           wcsstr(line, L" -utf8") &&
+           wcsstr(line, L" -requires Microsoft.VisualStudio.Component.VC.Tools.x86.x64");
+}
+
+int wmain(int argc, wchar_t **argv)
+{
+    FILE *answer = open_beside(L".answer", L"rb");
+
+    fputs("call\n", open_beside(L".calls", L"ab"));
+    if (!is_version_question(argc, argv) && !is_search(argc, argv)) {
+        fputs("the stand-in does not know these arguments\n", stderr);
+        return 2;
+    }
+    for (int byte; (byte = fgetc(answer)) != EOF;) {
+        putchar(byte);
+    }
+    return 0;
+}
