@@ -89,6 +89,17 @@ char *condition_read(Axis axis, const Node *node, const Compat *compat, GError *
     return g_strdup(condition->str);
 }
 
+/* Several times as fast as strtoull, and this runs for each exclude and combination. */
+static guint take_number(const char **text)
+{
+    guint number = 0;
+
+    while (**text >= '0' && **text <= '9') {
+        number = number * 10 + (guint)(*(*text)++ - '0');
+    }
+    return number;
+}
+
 /* Compares as far as the operand goes, so that 2.11.1 equals 2.11. A value that stops first is a
  * series, and stands for its newest release. Leaves both after their numbers. */
 static int compare_numbers(const char **value, const char **operand)
@@ -97,8 +108,8 @@ static int compare_numbers(const char **value, const char **operand)
         if (!g_ascii_isdigit(**value)) {
             return 1;
         }
-        guint64 left = g_ascii_strtoull(*value, (char **)value, 10);
-        guint64 right = g_ascii_strtoull(*operand, (char **)operand, 10);
+        guint left = take_number(value);
+        guint right = take_number(operand);
         if (left != right) {
             return left < right ? -1 : 1;
         }

@@ -11,6 +11,7 @@ enum {
     MOST_AXIS_VALUES = 10000,
     /* Every include and exclude value is held against every combination. */
     MOST_COMPARISONS = 50000000,
+    VARIANTS_OF_AUTO = 5, /* about the most that a torch release has */
 };
 
 typedef struct {
@@ -223,6 +224,10 @@ static bool check_size(const Matrix *matrix, const Node *node, GError **error)
     if (combinations > MOST_COMBINATIONS) {
         return node_fail(node, error, "%.0f combinations pass the limit of %d; split the matrix",
                          combinations, MOST_COMBINATIONS);
+    }
+    if (g_ptr_array_find_with_equal_func(matrix->axes[AXIS_CUDA], CUDA_AUTO, g_str_equal, NULL)) {
+        guint listed = matrix->axes[AXIS_CUDA]->len;
+        combinations *= (double)(listed - 1 + VARIANTS_OF_AUTO) / listed;
     }
     return combinations * values <= MOST_COMPARISONS ||
            node_fail(node, error,
