@@ -66,6 +66,11 @@ char *path_inside(const char *folder, const char *relative, GError **error)
     return g_steal_pointer(&path);
 }
 
+bool path_is_file(const char *path)
+{
+    return os_file_stamp(path, &(OsFileStamp){0});
+}
+
 char *text_one_line(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, (gssize)MIN(strlen(text), LONGEST_LINE));

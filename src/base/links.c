@@ -88,7 +88,7 @@ static char *original_of(const Copying *copying, const char *link)
 {
     g_autoptr(GString) path = g_string_new(link);
     int hops = (int)copying->open->len;
-    bool ok = follow(copying->links, path, &hops) && g_file_test(path->str, G_FILE_TEST_EXISTS);
+    bool ok = follow(copying->links, path, &hops) && (path_is_file(path->str) || path_is_folder(path->str));
 
     for (guint i = 0; ok && i < copying->open->len; i++) {
         ok = !path_below(copying->open->pdata[i], path->str);
@@ -125,7 +125,7 @@ static bool list_copies(Copying *copying, const char *from, const char *to, GErr
     if (links_target(copying->links, from)) {
         return list_link(copying, from, to, error);
     }
-    if (!g_file_test(from, G_FILE_TEST_IS_DIR)) {
+    if (!path_is_folder(from)) {
         return list_pair(copying, from, to, error);
     }
     g_auto(GStrv) names = folder_list(from);

@@ -30,7 +30,7 @@ typedef struct {
 
 static bool is_folder(const char *path)
 {
-    return g_file_test(path, G_FILE_TEST_IS_DIR) && !os_is_link(path);
+    return path_is_folder(path) && !os_is_link(path);
 }
 
 static bool write_file(Unpacking *unpacking, const char *path, bool executable, GError **error)

@@ -112,10 +112,10 @@ static char *target_path(const char *tree, const char *name, bool exists, GError
         error_set(error, STATUS_FAILED, "%s is git's own; a patch cannot change it", name);
     } else if (os_is_link(path)) {
         error_set(error, STATUS_FAILED, "%s is a link; patch the file that it leads to", name);
-    } else if (exists && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    } else if (exists && !path_is_file(path)) {
         error_set(error, STATUS_FAILED,
                   "the source has no file %s; paths start at the top of the source", name);
-    } else if (!exists && g_file_test(path, G_FILE_TEST_EXISTS)) {
+    } else if (!exists && (path_is_file(path) || path_is_folder(path))) {
         error_set(error, STATUS_FAILED, "the source already has %s, which the patch creates", name);
     } else {
         return g_steal_pointer(&path);
@@ -134,11 +134,11 @@ static bool write_bytes(const char *path, const GString *bytes, bool executable,
     return file && file_close(&file, path, error) && file_set_executable(path, executable, error);
 }
 
-static bool tree_has(const char *tree, const char *name, GFileTest test)
+static bool tree_has(const char *tree, const char *name, bool (*test)(const char *path))
 {
     g_autofree char *path = name ? path_inside(tree, name, NULL) : NULL;
 
-    return path && g_file_test(path, test);
+    return path && test(path);
 }
 
 /* The folders and file name with which both names end, or NULL. */
@@ -160,7 +160,7 @@ static const char *without_top(const char *tree, const char *name)
     const char *slash = name ? strchr(name, '/') : NULL;
     g_autofree char *top = slash ? g_strndup(name, slash - name) : NULL;
 
-    return slash && !tree_has(tree, top, G_FILE_TEST_IS_DIR) ? slash + 1 : name;
+    return slash && !tree_has(tree, top, path_is_folder) ? slash + 1 : name;
 }
 
 /* `diff -u` names its files as the author's shell did: old/x and new/x, or x.orig and x. */
@@ -173,7 +173,7 @@ static const char *choose_name(const FileDiff *diff, const char *tree)
                              without_top(tree, diff->old_name)};
 
     for (size_t i = 0; i < G_N_ELEMENTS(choices) && diff->change != FILE_CREATED; i++) {
-        if (tree_has(tree, choices[i], G_FILE_TEST_IS_REGULAR)) {
+        if (tree_has(tree, choices[i], path_is_file)) {
             return choices[i];
         }
     }

@@ -57,7 +57,7 @@ static bool hash_tree(const Fetch *fetch, Hasher *hasher, const char *folder, GE
     for (char **name = names; ok && *name; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
         g_autofree char *link = os_is_link(path) ? g_file_read_link(path, NULL) : NULL;
-        if (!link && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+        if (!link && path_is_folder(path)) {
             hasher_add_text(hasher, "/");
             hasher_add_text(hasher, *name);
             ok = hash_tree(fetch, hasher, path, error);
@@ -91,7 +91,7 @@ static bool adopt(const Fetch *fetch)
     json_t *facts = json_object_get(record, "facts");
     Digest seal;
 
-    return facts && g_file_test(source->snapshot, G_FILE_TEST_IS_DIR) &&
+    return facts && path_is_folder(source->snapshot) &&
            make_seal(fetch, source->snapshot, facts, &seal, NULL) &&
            g_strcmp0(json_text(record, "seal"), seal.hex) == 0 &&
            json_object_update(source->description, facts) == 0;

@@ -37,7 +37,7 @@ static bool check_subdirectory(const Source *source, const char *subdirectory, G
     }
     g_autofree char *top = os_real_path(source->snapshot);
     g_autofree char *real = os_real_path(project);
-    if (!top || !real || !g_file_test(real, G_FILE_TEST_IS_DIR)) {
+    if (!top || !real || !path_is_folder(real)) {
         return fail(error, STATUS_USAGE, "source.subdirectory: the source has no folder '%s'",
                     subdirectory);
     }

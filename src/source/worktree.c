@@ -66,7 +66,7 @@ static bool holds(const char *folder, const char *name)
 {
     g_autofree char *path = g_build_filename(folder, name, NULL);
 
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    return path_is_file(path) || path_is_folder(path);
 }
 
 static bool is_tracked(const Scope *scope, const char *relative)
@@ -108,7 +108,7 @@ static bool is_product(const Walk *walk, const char *path)
         (g_strv_contains(outputs, name) || g_str_has_suffix(name, ".whl"))) {
         return true;
     }
-    return g_file_test(path, G_FILE_TEST_IS_DIR) &&
+    return path_is_folder(path) &&
            (is_path(path, walk->cache) || is_path(path, walk->out) ||
             g_str_equal(name, "__pycache__") || holds(path, "CACHEDIR.TAG") ||
             holds(path, "pyvenv.cfg") || is_our_report(path));
@@ -311,13 +311,13 @@ static bool walk_entry(Walk *walk, Scope *scope, const char *path, const char *n
     const git_index_entry *entry = index_entry(scope, path);
     bool link = os_is_link(path);
 
-    if (!link && g_file_test(path, G_FILE_TEST_IS_DIR)) {
+    if (!link && path_is_folder(path)) {
         bool nested = entry ? entry->mode == GIT_FILEMODE_COMMIT
                             : path_below(path, scope->top) && holds(path, ".git");
         return nested ? walk_submodule(walk, scope, path, name, error)
                       : walk_folder(walk, scope, path, name, error);
     }
-    if (!link && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    if (!link && !path_is_file(path)) {
         return true; /* a socket or a pipe */
     }
     walk->worktree->dirty |= entry == NULL;
@@ -338,10 +338,9 @@ static bool belongs(const Walk *walk, const Scope *scope, const char *path)
 static bool walk_folder(Walk *walk, Scope *scope, const char *folder, const char *name,
                         GError **error)
 {
-    g_autoptr(GDir) readable = g_dir_open(folder, 0, error);
-    g_auto(GStrv) children = folder_list(folder);
+    g_auto(GStrv) children = folder_read(folder, error);
     bool ok =
-        readable && job_continues(walk->fetch->job, error) &&
+        children && job_continues(walk->fetch->job, error) &&
         (walk->depth < DEEPEST_NAME ||
          fail(error, STATUS_FAILED, "%s lies more than %d folders deep; do links form a loop?",
               folder, DEEPEST_NAME));
@@ -369,7 +368,7 @@ Worktree *worktree_read(const Fetch *fetch, GError **error)
                          .out = fetch->out ? os_real_path(fetch->out) : NULL};
 
     worktree->files = g_ptr_array_new_with_free_func(work_file_free);
-    if (!walk.root || !g_file_test(walk.root, G_FILE_TEST_IS_DIR)) {
+    if (!walk.root || !path_is_folder(walk.root)) {
         error_set(error, STATUS_USAGE, "source.path: there is no folder %s", fetch->spec->location);
         return NULL;
     }
