@@ -88,13 +88,18 @@ static bool check_placeholders(const Node *node, const Recipe *recipe, bool free
 }
 
 /* A leading dash would reach an installer as an option. */
+static bool is_one_argument(const char *text)
+{
+    return *text != '-' && !strpbrk(text, "\r\n");
+}
+
 static bool read_requirements(const Node *node, GStrv *requirements, GError **error)
 {
     if (!node_read_list(node, requirements, error)) {
         return false;
     }
     for (char **line = *requirements; *line; line++) {
-        if (**line == '-' || strpbrk(*line, "\r\n")) {
+        if (!is_one_argument(*line)) {
             return node_fail(node, error, "'%s' is not one requirement such as numpy>=2", *line);
         }
     }
@@ -146,6 +151,16 @@ static bool read_only_for(const Node *map, Recipe *recipe, GError **error)
     return node_check_map(map, NULL, error);
 }
 
+static bool read_index(const Node *node, Recipe *recipe, GError **error)
+{
+    char **index = &recipe->build.torch_index;
+
+    return node_read_text(node, index, error) &&
+           (!*index || is_one_argument(*index) ||
+            node_fail(node, error, "'%s' is not an index's address", *index)) &&
+           check_placeholders(node, recipe, false, error);
+}
+
 static bool read_build(const Node *map, Recipe *recipe, GError **error)
 {
     BuildSpec *build = &recipe->build;
@@ -156,9 +171,7 @@ static bool read_build(const Node *map, Recipe *recipe, GError **error)
            read_env(node_get(map, "env"), recipe, error) &&
            node_read_matching(node_get(map, "glibc"), "2\\.[1-9][0-9]",
                               "a glibc version such as 2.28", &build->glibc, error) &&
-           node_read_matching(node_get(map, "torch-index"), "[^-\\s][^\\r\\n]*",
-                              "an index's address", &build->torch_index, error) &&
-           check_placeholders(node_get(map, "torch-index"), recipe, false, error) &&
+           read_index(node_get(map, "torch-index"), recipe, error) &&
            read_only_for(node_get(map, "only-for"), recipe, error);
 }
 

@@ -13,7 +13,7 @@ typedef enum {
 typedef struct {
     SourceKind kind;
     char *location; /* a URL, a path, or "name==version" */
-    char *commit;   /* as typed: source_fetch refuses a branch or a tag */
+    char *commit;   /* as typed: fetching refuses a branch or a tag */
     char *sha256;
     GStrv submodules; /* NULL: all */
     char *subdirectory;

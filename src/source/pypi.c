@@ -58,11 +58,12 @@ static char *ask(const char *const *argv, char **environment, const Job *job)
 
 static void add_addresses(GPtrArray *indexes, const char *pattern, const char *text)
 {
-    g_auto(GStrv) parts = g_regex_split_simple(pattern, text, G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, valid, G_REGEX_MULTILINE, 0);
     guint count = g_strv_length(parts);
 
     for (guint i = 1; i < count; i += 2) {
-        g_auto(GStrv) words = g_regex_split_simple("(?:\\s|\\\\n)+", parts[i], G_REGEX_RAW, 0);
+        g_auto(GStrv) words = g_regex_split_simple("(?:\\s|\\\\n)+", parts[i], 0, 0);
         for (char **word = words; *word; word++) {
             if (**word && !g_ptr_array_find_with_equal_func(indexes, *word, g_str_equal, NULL)) {
                 g_ptr_array_add(indexes, g_strdup(*word));

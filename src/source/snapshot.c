@@ -9,27 +9,11 @@
 
 enum {
     SNAPSHOT_FORMAT = 1,
-    POLL_MICROSECONDS = 50000,
 };
 
 static char *snapshot_path(const Fetch *fetch, const Digest *digest, const char *suffix)
 {
     return g_strdup_printf("%s/trees/%s%s", fetch->folder, digest->hex, suffix);
-}
-
-static bool mark_in_use(const Fetch *fetch, GError **error)
-{
-    Source *source = fetch->source;
-    g_autofree char *path = snapshot_path(fetch, &source->digest, ".use");
-
-    if (!folder_make_parent(path, error)) {
-        return false;
-    }
-    while (job_continues(fetch->job, error) &&
-           os_lock_try(path, OS_LOCK_SHARED, &source->lock, error) && !source->lock) {
-        g_usleep(POLL_MICROSECONDS);
-    }
-    return source->lock != NULL;
 }
 
 bool snapshot_hash_file(const Fetch *fetch, Hasher *hasher, const WorkFile *file, GError **error)
@@ -51,8 +35,8 @@ bool snapshot_hash_file(const Fetch *fetch, Hasher *hasher, const WorkFile *file
 
 static bool hash_tree(const Fetch *fetch, Hasher *hasher, const char *folder, GError **error)
 {
-    g_auto(GStrv) names = folder_list(folder);
-    bool ok = true;
+    g_auto(GStrv) names = folder_read(folder, error);
+    bool ok = names != NULL;
 
     for (char **name = names; ok && *name; name++) {
         g_autofree char *path = g_build_filename(folder, *name, NULL);
@@ -123,9 +107,11 @@ bool snapshot_provide(const Fetch *fetch, SnapshotFill *fill, const void *contex
 {
     Source *source = fetch->source;
     g_autofree char *lock_path = snapshot_path(fetch, &source->digest, ".lock");
+    g_autofree char *use_path = snapshot_path(fetch, &source->digest, ".use");
 
     source->snapshot = snapshot_path(fetch, &source->digest, "/tree");
-    if (!mark_in_use(fetch, error)) {
+    source->lock = job_lock_shared(fetch->job, use_path, error);
+    if (!source->lock) {
         return false;
     }
     g_autoptr(OsLock) lock = job_lock(fetch->job, lock_path, error);

@@ -78,12 +78,6 @@ Source *source_fetch_for(const SourceSpec *spec, const char *cache, const char *
     return g_steal_pointer(&source);
 }
 
-Source *source_fetch(const SourceSpec *spec, const char *cache, bool offline, const Job *job,
-                     GError **error)
-{
-    return source_fetch_for(spec, cache, NULL, offline, job, error);
-}
-
 void source_free(Source *source)
 {
     g_free(source->snapshot);

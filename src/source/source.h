@@ -15,10 +15,8 @@ typedef struct {
     OsLock *lock;        /* keeps other runs from dropping the snapshot */
 } Source;
 
-/* Needs no network when the cache has it. `offline` forbids the network. */
-Source *source_fetch(const SourceSpec *spec, const char *cache, bool offline, const Job *job,
-                     GError **error);
-/* The same, for a run that writes to the folder `out`, which a `path` source then leaves out. */
+/* Needs no network when the cache has it. `offline` forbids the network. A `path` source leaves
+ * out the run's output folder, `out`, which may be NULL. */
 Source *source_fetch_for(const SourceSpec *spec, const char *cache, const char *out, bool offline,
                          const Job *job, GError **error);
 void source_free(Source *source);

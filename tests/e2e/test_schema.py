@@ -30,7 +30,7 @@ GOOD = [
     file("patches: [{file: a, path: ~, when: {os: windows, torch: '>=2.6, <2.9', arch: 9.0}}]"),
     file("patches: {path: 'a\\b..c', replace: 1, with: ''}"),
     file("build: {requires: numpy>=2, env: {A: 1, B: true, C: }, glibc: 2.30}"),
-    file("build: {torch-index: 'https://example.org/cu{cuda_number}', only-for: {'*.cu': H100}}"),
+    file("build: {torch-index: 'file:///é/cu{cuda_number}', only-for: {'*.cu': H100}}"),
     file("verify: {modules: a, operators: ['a::b'], checks: c.py, pytest: -k x, timeout: 1m 30s}"),
     file("verify: {requires: [a, b], pytest: [-n, 2], timeout: 90}"),
     file(source=f"{{git: 'git@example.org:a', commit: {'1' * 40}, submodules: false}}"),
