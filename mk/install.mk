@@ -27,6 +27,8 @@ wheel-windows: windows
 	@$(call need,python3,python3)
 	@$(pack) windows $(BUILD)/windows/wheelmatrix-$(VERSION)-windows-x86_64.zip $(BUILD)/packages
 
+test-windows: wheel-windows
+
 sdist:
 	@$(call need,python3,python3)
 	@$(pack) sdist $(BUILD)/packages

@@ -153,15 +153,19 @@ COMPLETIONS = {
 }
 
 
-@pytest.mark.parametrize("name", ["bash", "zsh", "fish"])
+LOAD = {
+    "bash": 'eval "$(wheelmatrix completion bash)"',
+    "zsh": 'autoload compinit; compinit -uD; eval "$(wheelmatrix completion zsh)"',
+    "fish": "wheelmatrix completion fish | source",
+}
+
+
+@pytest.mark.parametrize("name", LOAD)
 def test_completions(tmp_path, name):
     files = ["matrix.yml", "matrix.txt", "wheels.txt", "my recipes/é one.yaml", "my recipes/notes"]
     for file in [*files, "wheelhouse/mini-1+cu130.whl", "wheelhouse/report.json"]:
         (tmp_path / file).parent.mkdir(exist_ok=True)
         (tmp_path / file).write_text(MATRIX)
-    shell = Shell(name, tmp_path, PROGRAM.parent)
-    try:
+    with Shell(name, tmp_path, PROGRAM.parent, LOAD[name]) as shell:
         found = {typed: shell.complete(f"wheelmatrix {typed}").rstrip("/") for typed in COMPLETIONS}
-    finally:
-        shell.close()
     assert found == COMPLETIONS

@@ -16,6 +16,7 @@ from support.installed import (
     run,
 )
 from support.program import BUILD, ROOT, wheelmatrix
+from support.shells import Shell
 from support.tools import debian_program, uv
 
 GLIBC = re.compile(r"lib(c|m|dl|pthread|rt|resolv|util)\.so")
@@ -77,6 +78,17 @@ def test_a_systems_own_uv_is_not_doubled_and_a_tilde_means_home(tmp_path, monkey
     monkeypatch.setenv("HOME", str(tmp_path))
     make("install", "PREFIX=~/.local")
     assert files_in(tmp_path / ".local/libexec") == {"wheelmatrix/wheelmatrix-shim"}
+
+
+def test_the_shells_load_the_installed_completions(tmp_path):
+    make("install", f"PREFIX={tmp_path}", "INSTALL_UV=no")
+    for name, load in {
+        "bash": ". ~/share/bash-completion/completions/wheelmatrix",
+        "zsh": "fpath+=~/share/zsh/site-functions; autoload compinit; compinit -uD",
+        "fish": "set fish_complete_path ~/share/fish/vendor_completions.d",
+    }.items():
+        with Shell(name, tmp_path, tmp_path / "bin", load) as shell:
+            assert shell.complete("wheelmatrix build --dead") == "--deadline", name
 
 
 def test_the_wheel_holds_all_but_glibc_and_says_which(tmp_path):

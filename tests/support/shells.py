@@ -8,27 +8,18 @@ import subprocess
 from support.program import environment
 from support.tools import debian_program
 
-# Each defines `record`, which prints its last argument, and loads the script as its head says.
+# The flags, and a first line that defines `record`, which prints its last argument.
 START = {
-    "bash": (
-        ["--norc", "--noprofile"],
-        'record() { printf "<%s>%s\\n" "${!#}" done; }; eval "$(wheelmatrix completion bash)"',
-    ),
-    "zsh": (
-        ["-f"],
-        "bindkey -e; unsetopt automenu; autoload compinit; compinit -uD; "
-        'record() { printf "<%s>%s\\n" "$@[-1]" done; }; eval "$(wheelmatrix completion zsh)"',
-    ),
-    "fish": (
-        ["--no-config"],
-        'function record; printf "<%s>%s\\n" "$argv[-1]" done; end; '
-        "wheelmatrix completion fish | source",
-    ),
+    "bash": (["--norc", "--noprofile"], 'record() { printf "<%s>%s\\n" "${!#}" done; }'),
+    "zsh": (["-f"], 'bindkey -e; record() { printf "<%s>%s\\n" "$@[-1]" done; }'),
+    "fish": (["--no-config"], 'function record; printf "<%s>%s\\n" "$argv[-1]" done; end'),
 }
 
 
 class Shell:
-    def __init__(self, name, folder, programs):
+    """`programs` goes on its PATH, and the line `load` gives it the completions."""
+
+    def __init__(self, name, folder, programs, load):
         flags, setup = START[name]
         variables = {"PATH": f"{programs}:{os.environ['PATH']}", "HOME": folder, "TERM": "dumb"}
         variables.update(LC_ALL="C.UTF-8", INPUTRC=os.devnull)
@@ -40,13 +31,16 @@ class Shell:
             env=environment(variables),
         )
         os.close(theirs)
-        self._enter(f"{setup}; record ready")
+        self._enter(f"{setup}; {load}; record ready")
 
     def complete(self, line):
         """The line's last word after one Tab, as a command would get it."""
         return self._enter(f"{line}\t\x01record ")
 
-    def close(self):
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
         os.close(self.terminal)
         self.process.kill()
         self.process.wait()
