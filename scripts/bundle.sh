@@ -10,29 +10,34 @@ program=$top/bin/wheelmatrix
 shim=$top/libexec/wheelmatrix/wheelmatrix-shim
 glibc='^(ld-linux.*|lib(c|m|dl|pthread|rt|resolv|util))\.so'
 
-copy_libraries() {
+# Prints "NAME PATH" for each.
+list_libraries() {
     needs=$(ldd "$program" "$shim")
     if echo "$needs" | grep '=> not found' >&2; then
         exit 1
     fi
     echo "$needs" | sed -n 's/^[[:space:]]*\([^ /]*\) => \(.*\) (0x[0-9a-f]*)$/\1 \2/p' |
-        grep -Ev "$glibc" | sort -u | while read -r name path; do
+        grep -Ev "$glibc" | sort -u
+}
+
+copy_libraries() {
+    while read -r name path; do
         install -m 644 -- "$path" "$lib/$name"
     done
 }
 
-# dpkg-query reads its whole database at each start, so it is asked once.
+# dpkg-query is slow to start and slower to match a pattern, so it gets exact paths, all at once.
+# It knows a library under /lib or under /usr/lib, which are one folder.
 copy_licences() {
     set --
-    for library in "$lib"/*; do
-        set -- "$@" "*/${library##*/}"
+    while read -r _ path; do
+        set -- "$@" "${path#/usr}" "/usr${path#/usr}"
     done
-    dpkg-query -S "$@" 2>/dev/null | sed -n "s|[:,].* \(/usr\)\{0,1\}/lib[^ ]*$||p" | sort -u |
-        while read -r package; do
-            if [ -f "/usr/share/doc/$package/copyright" ]; then
-                cp "/usr/share/doc/$package/copyright" "$licenses/$package"
-            fi
-        done
+    dpkg-query -S "$@" 2>/dev/null | sed 's/[:,].*//' | sort -u | while read -r package; do
+        if [ -f "/usr/share/doc/$package/copyright" ]; then
+            cp "/usr/share/doc/$package/copyright" "$licenses/$package"
+        fi
+    done
     # Debian's notices refer to these for the full texts.
     [ ! -d /usr/share/common-licenses ] || cp -RL /usr/share/common-licenses "$licenses/"
 }
@@ -53,8 +58,9 @@ print_floor() {
 }
 
 mkdir -p "$lib" "$licenses"
-copy_libraries
-copy_licences
+libraries=$(list_libraries)
+echo "$libraries" | copy_libraries
+echo "$libraries" | copy_licences
 point_at "$program" ../lib/wheelmatrix
 point_at "$shim" ../../lib/wheelmatrix
 "$program" --version >/dev/null
