@@ -42,8 +42,9 @@ char *contents_info(const ZipFile *zip, const char *file, GError **error)
     g_autofree char *text = member ? zipfile_read_text(zip, member, limit, error) : NULL;
 
     if (text && is_metadata && metadata_headers_size(text) > METADATA_HEADERS_LIMIT) {
-        zipfile_refuse(zip, error, "the headers of %s are larger than the limit of %d MiB", member,
-                       (int)(METADATA_HEADERS_LIMIT / MIB));
+        g_autofree char *size = size_format(METADATA_HEADERS_LIMIT);
+        zipfile_refuse(zip, error, "the headers of %s are larger than the limit of %s", member,
+                       size);
         return NULL;
     }
     return g_steal_pointer(&text);

@@ -2,7 +2,8 @@
 
 static bool ends_headers(const char *line)
 {
-    return *line == '\0' || *line == '\n' || strncmp(line, "\r\n", 2) == 0;
+    line += *line == '\r';
+    return *line == '\0' || *line == '\n';
 }
 
 /* Past the header that starts here, with its continuation lines. */

@@ -19,7 +19,7 @@ WheelName *wheel_name_parse(const char *path, GError **error)
     g_autoptr(GRegex) regex =
         g_regex_new("(?i)^([a-z0-9_.]+)-(\\d[a-z0-9_.!]*(?:\\+([a-z0-9_.]+))?)"
                     "(?:-(\\d[a-z0-9_.]*))?"
-                    "-([a-z0-9_.]+)-([a-z0-9_.]+)-([a-z0-9_.]+)\\.whl\\z",
+                    "-([a-z0-9_.]+)-([a-z0-9_.]+)-([a-z0-9_.]+)(?-i)\\.whl\\z",
                     G_REGEX_RAW, 0, NULL);
     g_autofree char *file = g_path_get_basename(path);
     g_autoptr(GMatchInfo) match = NULL;

@@ -2,7 +2,9 @@
 
 /* Each back-reference may repeat all that came before it, so some hundred bytes can spell a name
  * that no memory holds. */
-#define REFERENCE_LIMIT 20
+#define GROWTH_LIMIT (1 << 17)
+/* The expansion of a pack, Dp, repeats its pattern for each element. */
+#define PACK_GROWTH 32
 
 /* From the C++ runtime; <cxxabi.h> is not C. */
 /* NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp) */
@@ -17,23 +19,35 @@ char *symbol_demangle(const char *symbol)
     return copy;
 }
 
-/* Counts S_, S0_, T_ and the like. A pack's expansion, Dp, repeats many times over. */
-static guint count_references(const char *symbol)
+/* The length of an S_, S0_, T_ or the like that starts here; or 0. */
+static size_t reference_length(const char *at)
 {
-    guint count = 0;
-
-    for (const char *c = symbol; *c; c++) {
-        if (*c == 'S' || *c == 'T') {
-            count += c[1 + strspn(c + 1, "0123456789ABCDEFGHIJKLMNOPQRUVWXYZ")] == '_';
-        }
-        count += strncmp(c, "Dp", 2) == 0 ? REFERENCE_LIMIT / 3 : 0;
+    if (*at != 'S' && *at != 'T') {
+        return 0;
     }
-    return count;
+    size_t end = 1 + strspn(at + 1, "0123456789ABCDEFGHIJKLMNOPQRUVWXYZ");
+    return at[end] == '_' ? end + 1 : 0;
+}
+
+/* A run of n references adds at most n times what came before it. */
+static bool stays_small(const char *symbol)
+{
+    guint64 growth = 1;
+
+    while (*symbol && growth <= GROWTH_LIMIT) {
+        guint64 run = 0;
+        for (size_t length; (length = reference_length(symbol)) > 0; symbol += length) {
+            run++;
+        }
+        growth *= strncmp(symbol, "Dp", 2) == 0 ? PACK_GROWTH * (run + 1) : run + 1;
+        symbol += *symbol != '\0';
+    }
+    return growth <= GROWTH_LIMIT;
 }
 
 char *symbol_describe(const char *symbol)
 {
-    return count_references(symbol) <= REFERENCE_LIMIT ? symbol_demangle(symbol) : g_strdup(symbol);
+    return stays_small(symbol) ? symbol_demangle(symbol) : g_strdup(symbol);
 }
 
 static bool has_any_prefix(const char *text, const char *const *prefixes)

@@ -24,6 +24,7 @@ static void test_name(void)
     g_assert_cmpstr(glibc, ==, "2.17");
     g_assert_null(wheel_name_parse("a-1.0-py3-none-any (1).whl", NULL));
     g_assert_null(wheel_name_parse("a-1.0-none-any.whl", NULL));
+    g_assert_null(wheel_name_parse("a-1.0-py3-none-any.wHl", NULL));
 }
 
 static void test_serves_python(void)
@@ -123,6 +124,7 @@ static void test_metadata(void)
          "A: 1\nVersion: 2\nB: x\n Version: y\n\nVersion: z"},
         {"A: 1\r\nVersion: 1\r\n\r\ntext", "A: 1\r\nVersion: 2\r\n\r\ntext"},
         {"A: 1", "A: 1\nVersion: 2\n"},
+        {"A: 1\r\n\r", "A: 1\r\nVersion: 2\r\n\r"},
     };
 
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
