@@ -1,4 +1,4 @@
-.PHONY: test-published bench-audit
+.PHONY: test-published bench-audit bench-wheel-size
 
 # Holds the audit against cuobjdump and auditwheel, on about 900 MB of wheels from PyPI.
 test-published: all test-tools
@@ -6,3 +6,6 @@ test-published: all test-tools
 
 bench-audit: all test-tools
 	@BUILD=$(BUILD) PYTHONPATH=tests $(with_tools) python bench/audit.py
+
+bench-wheel-size: all $(BUILD)/tests/drivers/wheel test-tools
+	@BUILD=$(BUILD) PYTHONPATH=tests $(with_tools) python bench/wheel_size.py
