@@ -41,6 +41,10 @@ CONTENTS = {
     "WHEEL": (lambda: info("WHEEL", b"\n" * 2 * MIB), "WHEEL is larger than the limit of 1 MiB"),
     "RECORD": (lambda: info("RECORD", b"a\n" * 8 * MIB), "more than the limit of 200000 rows"),
     "record": (lambda: info("wheelmatrix.json", b"[" * 2 * MIB), "json is larger than the limit"),
+    "libraries": (
+        lambda: {"files": {f"{index}.so": elf() for index in range(10_001)}},
+        "limit of 10000 libraries",
+    ),
     "compressed fatbins": (
         lambda: library((b".nv_fatbin", 1, fatbin_of_blanks(8) * 2000)),
         "device code and symbols unpack to more than the limit of 1.0 GiB",
