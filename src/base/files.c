@@ -123,19 +123,15 @@ char *folder_make_unique(const char *parent, const char *prefix, GError **error)
 
 GStrv folder_read(const char *path, GError **error)
 {
-    g_autofree char *long_path = os_long_path(path);
-    g_autoptr(GDir) folder = g_dir_open(long_path, 0, error);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
 
-    if (!folder) {
+    if (!os_folder_names(path, names)) {
+        fail_errno(error, "read the folder", path);
         return NULL;
-    }
-    GPtrArray *names = g_ptr_array_new();
-    for (const char *name; (name = g_dir_read_name(folder));) {
-        g_ptr_array_add(names, g_strdup(name));
     }
     g_ptr_array_sort(names, text_compare_indirect);
     g_ptr_array_add(names, NULL);
-    return (GStrv)g_ptr_array_free(names, FALSE);
+    return (GStrv)g_ptr_array_steal(names, NULL);
 }
 
 GStrv folder_list(const char *path)

@@ -91,7 +91,9 @@ char *command_line_for_batch(const char *shell, const char *const *argv, const c
     if (!append_shell_words(line, argv, error)) {
         return NULL;
     }
-    if (then && !append_shell_words(g_string_append(line, " 1>&2 && "), then, error)) {
+    /* Wine's && takes no notice of a batch file's exit code. */
+    if (then &&
+        !append_shell_words(g_string_append(line, " 1>&2 && if not errorlevel 1 "), then, error)) {
         return NULL;
     }
     return finish(g_string_append_c(line, '"'), argv[0], LONGEST_SHELL_LINE, error);

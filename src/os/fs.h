@@ -17,6 +17,9 @@ FILE *os_temporary_file(GError **error);
 bool os_rename(const char *from, const char *to);
 bool os_remove(const char *path);
 
+/* Adds the names in a folder, in no order. False, with errno, unless all were read. */
+bool os_folder_names(const char *path, GPtrArray *names);
+
 /* Makes `path` lead to `target`, which may be relative to the link's folder. Windows has no
  * symbolic links for everyone, so there the target must exist, and a file becomes a hard link or a
  * copy, and a folder a junction or a tree of such files. What is added to the target later may not

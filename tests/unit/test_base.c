@@ -158,6 +158,7 @@ static void test_long_paths(void)
     g_assert_cmpint(file_size(in(deep, "c")), ==, 4);
     g_autofree char *real = os_real_path(in(deep, "c"));
     g_assert_cmpstr(real, ==, in(deep, "c"));
+    g_assert_null(folder_read(in(deep, "absent"), NULL));
     path_remove(in(folder, part));
     g_assert_false(path_is_folder(in(folder, part)));
 }

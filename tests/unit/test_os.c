@@ -38,6 +38,16 @@ static void kill_alone(int id)
     g_assert_true(TerminateProcess(process, 1));
 }
 
+static void start_plainly(char **argv)
+{
+    g_autofree char *line = command_line_for_program((const char *const *)argv, NULL);
+    g_autofree wchar_t *wide = win32_text(line);
+    STARTUPINFOW startup = {.cb = sizeof startup};
+    PROCESS_INFORMATION child;
+
+    g_assert_true(CreateProcessW(NULL, wide, NULL, NULL, TRUE, 0, NULL, NULL, &startup, &child));
+}
+
 static void prepare_to_crash(void)
 {
 }
@@ -65,6 +75,13 @@ static bool under_wine(void)
 static void kill_alone(int id)
 {
     g_assert_cmpint(kill(id, SIGKILL), ==, 0);
+}
+
+static void start_plainly(char **argv)
+{
+    g_assert_true(g_spawn_async(NULL, argv, NULL,
+                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
+                                NULL, NULL, NULL));
 }
 
 static void prepare_to_crash(void)
@@ -107,9 +124,7 @@ static void start_stray(const char *const *role)
 {
     g_auto(GStrv) argv = self_command(role);
 
-    g_assert_true(g_spawn_async(NULL, argv, NULL,
-                                G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL,
-                                NULL, NULL, NULL));
+    start_plainly(argv);
 }
 
 static OsExit finish(OsProcess *process)
@@ -274,9 +289,10 @@ static void test_batch_line(void)
         command_line_for_batch("cmd", ARGV("a b.bat", "-v=1.2", "x&y", ""), ARGV("p", "-e"), NULL);
     g_autoptr(GError) error = NULL;
 
-    g_assert_cmpstr(line, ==,
-                    "\"cmd\" /d /e:on /v:off /s /c "
-                    "\"call \"a b.bat\" -v=1.2 \"x&y\" \"\" 1>&2 && \"p\" -e\"");
+    g_assert_cmpstr(
+        line, ==,
+        "\"cmd\" /d /e:on /v:off /s /c "
+        "\"call \"a b.bat\" -v=1.2 \"x&y\" \"\" 1>&2 && if not errorlevel 1 \"p\" -e\"");
     for (size_t i = 0; i < G_N_ELEMENTS(refused); i++) {
         g_assert_null(command_line_for_batch("cmd", ARGV("a.bat", refused[i]), NULL, &error));
         assert_says(error, "cannot run a.bat: cmd.exe would interpret*");
@@ -814,16 +830,16 @@ static void test_offsets(void)
 {
     g_autoptr(FILE) file = os_temporary_file(NULL);
     /* Real NTFS would write out the hole. */
-    gint64 far = os_is_windows() && !under_wine() ? MIB : 5 * GIB;
+    gint64 distant = os_is_windows() && !under_wine() ? MIB : 5 * GIB;
     char text[4] = {0};
 
-    g_assert_true(os_write_at(file, "far", 3, far) && os_write_at(file, "top", 3, 0));
-    g_assert_true(os_read_at(file, text, 3, far));
+    g_assert_true(os_write_at(file, "far", 3, distant) && os_write_at(file, "top", 3, 0));
+    g_assert_true(os_read_at(file, text, 3, distant));
     g_assert_cmpstr(text, ==, "far");
     g_assert_true(os_read_at(file, text, 3, 0));
     g_assert_cmpstr(text, ==, "top");
-    g_assert_true(os_read_at(file, text, 0, far + 3));
-    g_assert_false(os_read_at(file, text, 3, far + 1) || os_read_at(file, text, 1, -2));
+    g_assert_true(os_read_at(file, text, 0, distant + 3));
+    g_assert_false(os_read_at(file, text, 3, distant + 1) || os_read_at(file, text, 1, -2));
 }
 
 /* The machine */

@@ -1,5 +1,6 @@
 #include "os/fs.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -45,6 +46,23 @@ bool os_rename(const char *from, const char *to)
 bool os_remove(const char *path)
 {
     return remove(path) == 0;
+}
+
+bool os_folder_names(const char *path, GPtrArray *names)
+{
+    DIR *folder = opendir(path);
+
+    if (!folder) {
+        return false;
+    }
+    for (const struct dirent *entry; (errno = 0, entry = readdir(folder));) {
+        if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, "..")) {
+            g_ptr_array_add(names, g_strdup(entry->d_name));
+        }
+    }
+    bool whole = errno == 0;
+    closedir(folder);
+    return whole;
 }
 
 bool os_link(const char *target, const char *path, GError **error)

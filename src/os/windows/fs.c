@@ -159,6 +159,31 @@ bool os_remove(const char *path)
     return true;
 }
 
+/* GLib's GDir finds nothing in a folder whose path is long. */
+bool os_folder_names(const char *path, GPtrArray *names)
+{
+    g_autofree char *pattern = g_build_path("/", path, "*", NULL);
+    g_autofree wchar_t *wide = win32_path(pattern);
+    WIN32_FIND_DATAW entry;
+    HANDLE search = FindFirstFileW(wide, &entry);
+
+    if (search == INVALID_HANDLE_VALUE) {
+        /* An empty drive has not even ".". */
+        return GetLastError() == ERROR_FILE_NOT_FOUND || win32_set_errno();
+    }
+    do {
+        /* Some names are not valid UTF-16. Using one fails later, where its path is named. */
+        char name[3 * MAX_PATH] = {0};
+        WideCharToMultiByte(CP_UTF8, 0, entry.cFileName, -1, name, sizeof name, NULL, NULL);
+        if (!g_str_equal(name, ".") && !g_str_equal(name, "..")) {
+            g_ptr_array_add(names, g_strdup(name));
+        }
+    } while (FindNextFileW(search, &entry));
+    bool whole = GetLastError() == ERROR_NO_MORE_FILES || win32_set_errno();
+    FindClose(search);
+    return whole;
+}
+
 char *os_real_path(const char *path)
 {
     g_autoptr(Handle) file = win32_open(path, 0, OPEN_EXISTING, FILE_FLAG_BACKUP_SEMANTICS);

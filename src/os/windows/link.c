@@ -58,11 +58,11 @@ static bool make_junction(const char *target, const char *path)
 
 static bool link_entries(const char *target, const char *path, GError **error)
 {
-    g_auto(GStrv) names = folder_list(target);
+    g_auto(GStrv) names = folder_read(target, error);
     g_autofree char *real_path = os_real_path(path);
-    bool ok = true;
+    bool ok = names != NULL;
 
-    if (real_path && path_below(real_path, target)) {
+    if (ok && real_path && path_below(real_path, target)) {
         return fail(error, STATUS_FAILED, "cannot create the link %s: it would contain itself",
                     path);
     }
