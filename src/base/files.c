@@ -19,7 +19,7 @@ FILE *file_open(const char *path, const char *mode, GError **error)
 
 bool file_close(FILE **file, const char *path, GError **error)
 {
-    bool broken = ferror(*file);
+    bool broken = fflush(*file) != 0 || ferror(*file);
 
     return (fclose(g_steal_pointer(file)) == 0 && !broken) || fail_errno(error, "write", path);
 }

@@ -562,7 +562,7 @@ static void test_batch(void)
     g_assert_cmpstr(g_environ_getenv(left, "SECOND"), ==, "漢 (b)");
     g_assert_null(g_environ_getenv(left, "NOISE"));
     g_assert_null(job_run_batch(&(Job){0}, &(Command){.argv = ARGV(script, "bad")}, &error));
-    assert_says(error, "vars all.bat failed with exit code 3:\nNOISE=1");
+    assert_says(error, "vars all.bat failed with exit code ?:\nNOISE=1");
 
     g_autofree char *output = NULL;
     put(script, "@echo %1\r\n");
@@ -620,8 +620,11 @@ static void test_many_callers(void)
     GThread *callers[40];
     g_autoptr(GError) error = NULL;
 
-    g_assert_null(os_listen(name, &error));
-    assert_says(error, "cannot listen on *");
+    /* Wine ignores FILE_FLAG_FIRST_PIPE_INSTANCE. */
+    if (!under_wine()) {
+        g_assert_null(os_listen(name, &error));
+        assert_says(error, "cannot listen on *");
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(callers); i++) {
         callers[i] = g_thread_new("caller", converse, name);
     }

@@ -1,6 +1,6 @@
 #include "os/process.h"
 
-#include "base/path.h"
+#include "base/files.h"
 #include "os/command_line.h"
 #include "os/windows/jobs.h"
 #include "os/windows/program.h"
@@ -93,6 +93,10 @@ static bool set_folder(Launch *launch, const OsSpawn *spawn, GError **error)
         return true;
     }
     g_autofree char *absolute = path_absolute(spawn->folder, NULL);
+    if (!path_is_folder(absolute)) {
+        return fail(error, STATUS_FAILED, "cannot run %s in %s: there is no such folder",
+                    spawn->argv[0], spawn->folder);
+    }
     launch->folder = win32_text(g_strdelimit(absolute, "/", '\\'));
     return wcslen(launch->folder) <= MAX_PATH - 2 ||
            fail(error, STATUS_FAILED,
