@@ -159,3 +159,23 @@ def test_the_build_machines_folders_stay_out_of_the_run_path(project):
     dynamic = subprocess.check_output(["readelf", "-d", project.library()], text=True)
     assert re.findall(r"path: \[(.*)\]", dynamic) == ["$ORIGIN/lib"]
     assert str(Path.home()).encode() + b"/" not in project.library().read_bytes()
+
+
+TORCH_SETUP = """
+from setuptools import setup
+from torch.utils.cpp_extension import BuildExtension, CUDAExtension
+
+extension = CUDAExtension("mini", ["csrc/answer.cu", "csrc/module.cpp"])
+setup(name="mini", version="0.1.0", ext_modules=[extension], cmdclass={"build_ext": BuildExtension})
+"""
+
+
+def test_torchs_own_build_works_in_a_folder_that_needs_quotes(project):
+    """torch and setuptools write the compilers' paths into commands without quotes."""
+    project.use_downloads()
+    project.matrix["matrix"].update(python="3.12", torch="2.11")
+    project.write("setup.py", TORCH_SETUP)
+    work = project.folder / "l'été dernier"
+    [cell] = project.build("--work-dir", work)["cells"]
+    assert {file["how"] for file in cell["files"].values()} <= {"compiled", "steps", "store"}
+    assert cell["state"] == "audited"
