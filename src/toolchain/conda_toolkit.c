@@ -10,14 +10,14 @@ static bool link_into(const char *home, const char *name, const char *target, GE
     g_autofree char *path = g_build_filename(home, name, NULL);
     g_autofree char *folder = g_build_filename(home, target, NULL);
 
-    if (file_size(path) < 0) {
+    if (!g_file_test(path, G_FILE_TEST_EXISTS)) {
         return os_link(target, path, error);
     }
     g_auto(GStrv) entries = folder_list(folder);
     for (char **entry = entries; *entry; entry++) {
         g_autofree char *link = g_build_filename(path, *entry, NULL);
         g_autofree char *leads_to = g_build_filename("..", target, *entry, NULL);
-        if (file_size(link) < 0 && !os_link(leads_to, link, error)) {
+        if (!g_file_test(link, G_FILE_TEST_EXISTS) && !os_link(leads_to, link, error)) {
             return false;
         }
     }

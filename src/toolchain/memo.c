@@ -2,6 +2,7 @@
 
 #include "base/files.h"
 #include "os/fs.h"
+#include "toolchain/supply.h"
 
 enum {
     MEMO_FORMAT = 1,
@@ -60,7 +61,6 @@ void memo_add_file(Hasher *hasher, const char *path)
 char *memo_run(const char *cache, const char *const *argv, const Job *job, GError **error)
 {
     g_autoptr(Hasher) hasher = hasher_new();
-    Command command = {.argv = argv, .timeout = ANSWER_SECONDS};
     char *output = NULL;
 
     memo_add_file(hasher, argv[0]);
@@ -72,6 +72,8 @@ char *memo_run(const char *cache, const char *const *argv, const Job *job, GErro
     if (json_is_string(known)) {
         return g_strdup(json_string_value(known));
     }
+    g_auto(GStrv) environment = supply_environment();
+    Command command = {.argv = argv, .environment = environment, .timeout = ANSWER_SECONDS};
     if (job_run(job, &command, &output, error)) {
         g_autoptr(json_t) value = json_from_text(output);
         memo_write(cache, &key, value);

@@ -31,7 +31,7 @@ void supply_remove(const char *folder);
 
 /* Refuses to fetch `what` when offline, or when the cache's disk has less room than `bytes`. */
 bool supply_may_fetch(const Supply *supply, const char *what, gint64 bytes, GError **error);
-/* Our environment without credentials, for installers: they may run a package's code. */
+/* Our environment without credentials, for programs that may run a package's code. */
 GStrv supply_environment(void);
 /* The absolute folders on PATH. */
 GStrv supply_search_path(void);

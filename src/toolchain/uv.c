@@ -83,7 +83,9 @@ static bool uv_has_an_index(void)
 
 char *uv_index_from_pip(const char *python)
 {
-    Command command = {.argv = ARGV(python, "-IB", "-m", "pip", "config", "list")};
+    g_auto(GStrv) environment = supply_environment();
+    Command command = {.argv = ARGV(python, "-IB", "-m", "pip", "config", "list"),
+                       .environment = environment};
     const Job quiet = {0};
     const char *variable = g_getenv("PIP_INDEX_URL");
     g_autofree char *settings = NULL;

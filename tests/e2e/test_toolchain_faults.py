@@ -24,6 +24,8 @@ from support.toolchain import Stage, path_without, without_nvcc
 from support.tools import debian_program
 
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", "1"))
+# An environment takes a second to make, so the short run leaves some of its faults out.
+SUBJECTS = [("toolkit", 4), ("environment", 1)] if ROUNDS > 1 else [("toolkit", 3)]
 VARYING = re.compile(r"__pycache__|/probes/\w{32}\.json$|/programs(/filling.lock)?$")
 TORCH_INCLUDES = ["include/cublas_v2.h", "include/cusparse.h", "include/cusolverDn.h"]
 CHANGING_CALLS = "openat,write,rename,renameat,renameat2,mkdir,unlink,unlinkat,rmdir,symlink,chmod"
@@ -226,7 +228,7 @@ def test_a_cut_or_damaged_wheel_is_named(environment):
         environment.recovers()
 
 
-@pytest.mark.parametrize(("name", "count"), [("toolkit", 4), ("environment", 1)])
+@pytest.mark.parametrize(("name", "count"), SUBJECTS)
 def test_a_disk_that_fills_up_is_named(request, stage, name, count):
     with small_disk(stage.cache.parent) as disk:
         subject = request.getfixturevalue(name)
@@ -251,7 +253,7 @@ def test_an_answer_that_a_full_disk_cut_short_is_not_remembered(stage):
         stage.provide("compilers")
 
 
-@pytest.mark.parametrize(("name", "count"), [("toolkit", 4), ("environment", 1)])
+@pytest.mark.parametrize(("name", "count"), SUBJECTS)
 def test_a_damaged_note_in_the_cache_is_not_believed(request, stage, name, count):
     subject = request.getfixturevalue(name)
     subject.provide()
@@ -277,6 +279,20 @@ def test_the_downloads_go_when_conda_forge_stands_in(toolkit):
     toolkit.served()[-1].unlink()
     assert "from conda-forge" in stage.provide("compilers")["said"]
     assert not list(stage.cache.glob("toolkits/*.downloads"))
+
+
+def test_a_compiler_is_asked_without_our_secrets(stage):
+    home = stage.folder / "cuda"
+    files = ["nvvm/bin/cicc", "lib/libcudart.so", "include/cuda_runtime.h"]
+    for name in ["bin/nvcc", "include/crt/host_config.h", *files]:
+        (home / name).parent.mkdir(parents=True, exist_ok=True)
+        (home / name).touch(0o755)
+    (home / "bin/nvcc").write_bytes(NVCC + b'env > "$0.saw"\n')
+    stage.env.update(CUDA_HOME=home, GITHUB_TOKEN="hunter2", HARMLESS="yes")
+    stage.provide("compilers")
+    seen = (home / "bin/nvcc.saw").read_text()
+    assert "HARMLESS=yes" in seen
+    assert "hunter2" not in seen
 
 
 def test_a_provided_toolkit_that_lost_a_file_says_what_to_do(toolkit):

@@ -36,7 +36,7 @@ set "VSCMD_ARG_TGT_ARCH=x64"
 def _program():
     with tempfile.TemporaryDirectory() as folder:
         program = Path(folder, "studio.exe")
-        source = Path(__file__).with_suffix(".c")
+        source = Path(__file__).parent / "standins/studio.c"
         subprocess.run([mingw(), "-municode", "-s", source, "-o", program], check=True)
         return program.read_bytes()
 

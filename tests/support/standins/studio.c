@@ -1,4 +1,4 @@
-/* Stands in for vswhere.exe and cl.exe. See studio.py.
+/* Stands in for vswhere.exe and cl.exe. See ../studio.py.
  *
  * It notes each call in <its own path>.calls and prints <its own path>.answer, but only for the
  * arguments that make the real program give that answer. */
