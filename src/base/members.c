@@ -8,8 +8,8 @@
 
 enum {
     BLOCK_BYTES = 65536,
-    /* libarchive holds a zip's whole index in memory, at up to four times its size. */
-    LARGEST_INDEX_MIB = 96,
+    /* libarchive holds a zip's whole index in memory, and takes seconds for a million entries. */
+    LARGEST_INDEX_MIB = 32,
     /* What a tar spends on an ordinary member's header and padding, at most. */
     HEADER_BYTES = 4096,
 };

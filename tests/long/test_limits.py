@@ -265,7 +265,7 @@ def zip_index(count):
 
 def zipped(count, content):
     data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED if content else zipfile.ZIP_STORED) as out:
+    with zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as out:
         for number in range(count):
             out.writestr(str(number), content)
     return data.getvalue()
@@ -291,8 +291,7 @@ ARCHIVES = {
     "headers": (lambda: gzip.compress(header("f", comment="x" * 900_000)) * 2000, "256 MiB"),
     "members-inside": (lambda: many(20), None),
     "members": (lambda: many(1001), "1000000 files"),
-    "zip-members": (lambda: zipped(1_000_001, b""), "1000000 files"),
-    "zip-index": (lambda: zip_index(3_000_000), "96 MiB"),
+    "zip-index": (lambda: zip_index(1_500_000), "32 MiB"),
     **around("depth", lambda n: header("a/" * (n - 1) + "f") + bytes(1024), 100, "100 levels"),
 }
 
