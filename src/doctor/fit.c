@@ -88,6 +88,16 @@ static bool falls_short(const char *present, const char *needed)
     return present && needed && version_compare(present, needed) < 0;
 }
 
+/* No recipe can ask for less than 2.27. */
+static char *glibc_cure(const char *present)
+{
+    if (falls_short(present, "2.27")) {
+        return g_strdup("use a newer system or container");
+    }
+    return g_strdup_printf("use a newer system or container, or a wheel built with `glibc: %s`",
+                           falls_short(present, "2.28") ? "2.27" : "2.28");
+}
+
 static void judge_libraries(const json_t *needs, const Host *host, GPtrArray *misfits)
 {
     const char *glibc = json_text(needs, "glibc");
@@ -96,8 +106,7 @@ static void judge_libraries(const json_t *needs, const Host *host, GPtrArray *mi
     if (falls_short(host->glibc, glibc)) {
         add(misfits, MISFIT_GLIBC,
             g_strdup_printf("the wheel needs glibc %s and this machine has %s", glibc, host->glibc),
-            g_strdup_printf("use a newer system or container, or a wheel built with `glibc: %s`",
-                            falls_short(host->glibc, "2.28") ? "2.17" : "2.28"));
+            glibc_cure(host->glibc));
     }
     if (falls_short(host->glibcxx, glibcxx)) {
         add(misfits, MISFIT_GLIBCXX,

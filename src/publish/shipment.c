@@ -9,8 +9,9 @@ bool shipment_check(const Shipment *shipment, GError **error)
     const GitHubOptions *options = &shipment->github;
     const char *tag = shipment->release.tag;
 
-    if (!options->repo || !g_regex_match_simple("\\A[\\w-]+/(?!\\.\\.?\\z)[\\w.-]+\\z",
-                                                options->repo, G_REGEX_RAW, 0)) {
+    if (!options->repo ||
+        !g_regex_match_simple("\\A[A-Za-z0-9_-]+/(?!\\.\\.?\\z)[A-Za-z0-9_.-]+\\z", options->repo,
+                              G_REGEX_RAW, 0)) {
         return fail(error, STATUS_USAGE, "name the repository as --repo OWNER/NAME");
     }
     if (!tag) {

@@ -64,6 +64,11 @@ def test_gives_the_one_cause_and_a_cure(doctor, wheel, change, kind, cause):
     assert f"{problem['cause']}; {problem['cure']}." in doctor(wheel, status=3, **machine(**change))
 
 
+def test_advises_only_a_glibc_floor_that_can_be_built(doctor, wheel):
+    assert "`glibc: 2.27`" in doctor(wheel, status=3, **machine(glibc="2.27"))
+    assert "`glibc:" not in doctor(wheel, status=3, **machine(glibc="2.17"))
+
+
 def test_ptx_needs_a_newer_driver_than_sass(doctor, wheel):
     older = {"12": "525.85", "13": "580.10"}[cuda()[:2]]
     doctor(wheel, **machine(driver=older))
