@@ -107,7 +107,8 @@ static Status run(const Arguments *arguments, GError **error)
 static const Flag flags[] = {
     {"out", "DIR", VALUE_FOLDER, "Where the wheels go.", .fallback = "wheelhouse"},
     FLAG_ONLY,
-    {"memory", "SIZE", .help = "The memory budget of the whole build. Default: what is free."},
+    {"memory", "SIZE",
+     .help = "The memory budget of the whole build. Default: nine tenths of what is free."},
     {"jobs", "N", .help = "How many cores to use. Default: all that this process may."},
     FLAG_CACHE("Holds the store, the sources and the toolchains."),
     {"work-dir", "DIR", VALUE_FOLDER,

@@ -23,7 +23,7 @@ static const Entry variables[] = {
     {"WHEELMATRIX_DOWNLOADS", "A file that says where toolchains are downloaded from."},
     {"WHEELMATRIX_GIT_TOKEN", "The token for a private git source."},
     {"WHEELMATRIX_REMOTE_TOKEN", "The token for a remote cache."},
-    {"GH_TOKEN, GITHUB_TOKEN", "The token with which `publish` uploads."},
+    {"GH_TOKEN, GITHUB_TOKEN", "The token for `publish`, and for git sources on GitHub."},
     {"GITHUB_ACTIONS", "Where it is `true`, `build` folds logs, annotates and writes a summary."},
     {0},
 };

@@ -68,7 +68,7 @@ static const Flag flags[] = {
 const Subcommand command_verify = {
     .name = "verify",
     .summary = "Run built wheels on this machine's GPU",
-    .description = "Installs each built wheel, runs the recipe's checks on this machine's GPU, and "
+    .description = "Unpacks each built wheel, runs the recipe's checks on this machine's GPU, and "
                    "records the outcome beside the wheel.",
     .example = "matrix.yml --require-gpu",
     .operands = OPERAND_MATRIX,

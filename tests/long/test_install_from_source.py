@@ -9,8 +9,15 @@ from support.installed import check_main_job, install_tool, libraries_from_outsi
 from support.program import ROOT
 from support.tools import debian_program, pypi_program, uv
 
-# The optimiser has no part in this, and would take most of the time.
-FLAGS = {"CFLAGS": "-O0", "MAKEFLAGS": "", "BUILD": "build"}
+
+@pytest.fixture(scope="module")
+def flags(tmp_path_factory):
+    """Four builds of one source share a new compiler cache, and leave out the optimiser."""
+    compiler = {
+        "CC": f"{debian_program('ccache')} gcc",
+        "CCACHE_DIR": tmp_path_factory.mktemp("cc"),
+    }
+    return {**compiler, "CFLAGS": "-O0", "MAKEFLAGS": "", "BUILD": "build"}
 
 
 def copy_checkout(folder):
@@ -27,7 +34,7 @@ def copy_checkout(folder):
 
 
 @pytest.fixture(scope="module")
-def made(tmp_path_factory):
+def made(tmp_path_factory, flags):
     """What make gives from the unpacked sdist: prefix/, the archive and the wheel."""
     folder = tmp_path_factory.mktemp("made")
     checkout = copy_checkout(folder / "checkout")
@@ -42,7 +49,7 @@ def made(tmp_path_factory):
     (source / "build").mkdir()
     (source / "build/tools").symlink_to(uv().parents[1])
     shutil.copy(uv(), source / "build")
-    run("make", jobs, "TOOLS=build/tools", *targets, cwd=source, env=FLAGS)
+    run("make", jobs, "TOOLS=build/tools", *targets, cwd=source, env=flags)
     for file in [*source.glob("build/packages/*.whl"), *source.glob("build/*.tar.gz")]:
         shutil.move(file, folder / file.name)
     shutil.rmtree(source)
@@ -77,10 +84,10 @@ def test_from_the_wheel(made, tmp_path, installer):
 
 
 @pytest.mark.parametrize("installer", ["pipx", "uv"])
-def test_from_a_git_url(tmp_path, installer):
+def test_from_a_git_url(tmp_path, flags, installer):
     checkout = copy_checkout(tmp_path / "checkout")
     # uv keeps its own checkout in its cache.
-    variables = {**FLAGS, "UV_NO_CACHE": "1"}
-    install_tool(installer, tmp_path, f"wheelmatrix @ git+{checkout.as_uri()}", variables)
+    variables = {**flags, "UV_NO_CACHE": "1"}
+    install_tool(installer, tmp_path, f"git+{checkout.as_uri()}", variables)
     shutil.rmtree(checkout)
     check_main_job(tmp_path / "bin/wheelmatrix", tmp_path / "job")
