@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import resource
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ NVCC = Path(shutil.which("nvcc") or "nvcc")
 TOOLKIT = os.environ.get("CUDA_HOME", str(NVCC.resolve().parents[1]))
 CORES = len(os.sched_getaffinity(0))
 # What wheelmatrix gives every Python, so that all compile the same code.
-HOST_FLAGS = "-fno-strict-overflow -Wsign-compare -DNDEBUG -O3 -Wall"
+HOST_FLAGS = runpy.run_path(str(Path(__file__).parents[1] / "src/compile/backend.py"))["HOST_FLAGS"]
 
 
 @dataclass

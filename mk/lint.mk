@@ -1,9 +1,12 @@
 # `make lint` checks the layout and the types, and runs the linters. `make format` mends the layout.
 
 files_named = $(sort $(shell find $(wildcard $(1)) -name '$(2)'))
-C_FILES = $(foreach kind,[ch] cpp cu cuh,$(call files_named,src tests bench examples,*.$(kind)))
+C_FILES = $(foreach kind,[ch] cpp cu cuh,$(call files_named,src tests bench examples scripts,*.$(kind)))
 SHELL_FILES = .ci/run $(call files_named,scripts tests bench .github,*.sh)
-TIDY_MARKS := $(patsubst %.c,$(BUILD)/tidy/%.ok,$(SOURCES) $(MAINS) $(wildcard tests/*/*.c))
+TIDIED := $(call files_named,src tests scripts,*.c)
+TIDY_MARKS := $(TIDIED:%.c=$(BUILD)/tidy/%.ok)
+WINDOWS_TIDY_MARKS := $(filter $(addprefix $(BUILD)/tidy/,src/os/windows/% scripts/cross/% \
+	tests/support/standins/% tests/windows/%),$(TIDY_MARKS))
 
 .PHONY: lint format lint-tools lint-layout lint-python lint-shell lint-c lint-symbols
 lint: lint-layout lint-python lint-shell lint-c lint-symbols
@@ -32,17 +35,18 @@ lint-c: $(TIDY_MARKS)
 lint-symbols: $(OBJECTS)
 	@$(CC) -r $^ -o $(BUILD)/all-symbols.o
 
-define tidy
-@mkdir -p $(@D)
-@clang-tidy --quiet $< -- $(compile_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
-@mv $@.log $@
-endef
+tidy_flags = $(compile_flags)
+$(WINDOWS_TIDY_MARKS): tidy_flags = -std=c11 -Isrc --target=x86_64-w64-mingw32 \
+	-isystem $(windows_sdk)/compiler/x86_64-w64-mingw32/sysroot/usr/include \
+	-isystem $(shell scripts/cross/provide.sh windows-python)/python/include \
+	$(patsubst -I%,-isystem %,$(shell pkg-config --define-variable=sdk=$(windows_sdk) \
+		--cflags scripts/cross/windows.pc))
+$(WINDOWS_TIDY_MARKS): | windows-sdk
 
-# What is built from a file stands for its headers.
-$(BUILD)/tidy/src/%.ok: src/%.c $(BUILD)/src/%.o .clang-tidy | lint-tools
-	$(tidy)
-$(BUILD)/tidy/tests/%.ok: tests/%.c $(BUILD)/tests/% .clang-tidy | lint-tools
-	$(tidy)
+$(BUILD)/tidy/%.ok: %.c .clang-tidy $(filter %.h,$(C_FILES)) | lint-tools
+	@mkdir -p $(@D)
+	@clang-tidy --quiet $< -- $(tidy_flags) >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@mv $@.log $@
 
 format: $(TOOLS)/installed
 	@$(TOOLS)/bin/clang-format -i $(C_FILES)

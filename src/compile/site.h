@@ -23,5 +23,3 @@ char *site_project(const Site *site);
 json_t *site_roots(const Site *site);
 /* [{"files", "arch"}]: the targets that each build.only-for rule gives its files in this cell. */
 json_t *site_only_for(const Site *site);
-/* The variables that come from the user and the recipe, as NAME=value, sorted. */
-GStrv site_variables(const Recipe *recipe, const Cell *cell, const char *commit);

@@ -3,6 +3,8 @@
 
 #include "compile/site.h"
 
+/* The variables that come from the user and the recipe, as NAME=value, sorted. */
+GStrv site_variables(const Recipe *recipe, const Cell *cell, const char *commit);
 /* PATH without the shims. */
 char *variables_search_path(const Site *site);
 /* site_variables, with what the platform and the host compiler need. For asking the backend. */

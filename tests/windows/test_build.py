@@ -16,6 +16,7 @@ import pytest
 from support.processes import processes, until
 from support.project import installed_cuda
 from support.repository import commit
+from support.studio import Studio
 from support.wine import (
     WINDOWS_BUILD,
     WINDOWS_PROGRAM,
@@ -77,8 +78,8 @@ class Small:
         self.source = shutil.copytree(Path(__file__).parent / "project", self.folder / "source")
         self.out = self.folder / "wheel house"
         self.mingw = provided("windows-mingw") / "mingw/Library/mingw-w64/bin"
+        self.path = self.mingw
         self.env = {"CC": "gcc", "CXX": "g++"}
-        self.build_keys = {}
         self.arch = ["8.0"]
         self.files = {}
         (self.folder / "allowlist.patch").write_text(ALLOWLIST)
@@ -100,7 +101,7 @@ class Small:
             "source": {"git": self.on_c(self.source), "commit": self.pinned},
             "patches": self.patches,
             "matrix": {"python": "3.12", "cuda": installed_cuda(), "arch": [self.arch]},
-            "build": {"env": self.env, **self.build_keys},
+            "build": {"env": self.env},
             "verify": {"modules": ["small"]},
         }
         (self.folder / "matrix.yml").write_text(json.dumps(matrix, ensure_ascii=False))
@@ -112,7 +113,7 @@ class Small:
     def variables(self):
         """Our DLLs are not on PATH, as they are not for a user."""
         return {
-            "WINEPATH": windows_path(self.mingw),
+            "WINEPATH": windows_path(self.path),
             "CUDA_PATH": self.on_c(self.toolkit),
             "CUDA_HOME": "",
         }
@@ -220,6 +221,28 @@ def test_a_link_that_is_too_long_for_windows_goes_through_a_file(small):
 def test_headers_from_outside_keep_the_wheel_out_of_the_store(small):
     small.env["NVCC_APPEND_FLAGS"] = "-IC:/elsewhere"
     assert [small.build()["origin"] for _ in range(2)] == ["built", "built"]
+
+
+MSVC_SETUP = """
+import subprocess, setuptools, distutils.ccompiler
+distutils.ccompiler.new_compiler().compile(["csrc/empty.c"])
+subprocess.run("nvcc -ccbin cl -gencode=arch=compute_80,code=sm_80 -c csrc/answer.cu")
+raise SystemExit("this cl writes no objects")
+"""
+
+
+def test_setuptools_and_nvcc_reach_visual_studios_compiler_under_a_lease(small):
+    studio = Studio(small.folder)
+    toolset = studio.install("14.44.35207")
+    small.env, small.patches, small.path = {}, [], studio.installer
+    small.files["setup.py"] = MSVC_SETUP
+    cell = small.build(status=1)
+    assert "this cl writes no objects" in cell["message"]
+    assert set(cell["files"]) == {"csrc/empty.c", "csrc/answer.cu"}
+    assert (cell["steps"]["c++"]["ran"], cell["steps"]["nvcc"]["ran"]) == (1, 1)
+    [call] = small.calls()
+    assert call["arguments"].count("-ccbin") == 1
+    assert call["arguments"][1] == windows_path(toolset.cl)
 
 
 def running(wine, *names):

@@ -7,7 +7,7 @@
 #include <string.h>
 #include <windows.h>
 
-int _dowildcard = 0;
+int _dowildcard = 0; // NOLINT(bugprone-reserved-identifier): the C runtime looks for this name
 
 static FILE *open_beside(const wchar_t *suffix, const wchar_t *mode)
 {

@@ -2,7 +2,7 @@
 
 int answer(void);
 
-static PyObject *call_answer(PyObject *module, PyObject *nothing)
+static PyObject *call_answer(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing))
 {
     return PyLong_FromLong(answer());
 }
