@@ -88,7 +88,8 @@ static char *original_of(const Copying *copying, const char *link)
 {
     g_autoptr(GString) path = g_string_new(link);
     int hops = (int)copying->open->len;
-    bool ok = follow(copying->links, path, &hops) && (path_is_file(path->str) || path_is_folder(path->str));
+    bool ok = follow(copying->links, path, &hops) &&
+              (path_is_file(path->str) || path_is_folder(path->str));
 
     for (guint i = 0; ok && i < copying->open->len; i++) {
         ok = !path_below(copying->open->pdata[i], path->str);

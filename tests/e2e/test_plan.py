@@ -390,9 +390,7 @@ def draft(folder, files, *flags):
     "files",
     [
         {"PKG-INFO": "Requires-Dist: {0}\r\nRequires-Dist: {1}\r\nRequires-Dist: z; extra == 'a'"},
-        {
-            "pyproject.toml": "dependencies = [\n '{0}', # it's ]\n '{1}', \"torch\"]\nb = ['c']"
-        },
+        {"pyproject.toml": "dependencies = [\n '{0}', # it's ]\n '{1}', \"torch\"]\nb = ['c']"},
         {"setup.py": "setup(install_requires=['torch', '{0}', '{1}'], extras_require=['z'])"},
         {"requirements.txt": "-r more.txt\ntorchvision\n\n{0}  # why\r\n{1}\nhttps://a/b"},
     ],
