@@ -1,6 +1,7 @@
 #include "build/order.h"
 
 #include "base/text.h"
+#include "compile/variables.h"
 
 /* Equal for cells whose builds differ in nothing but the Python that runs them. */
 static char *family_of(const Run *run, const Cell *cell)
