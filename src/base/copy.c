@@ -84,8 +84,3 @@ bool path_copy(const char *from, const char *to, const Job *job, GError **error)
     return path_is_folder(from) ? copy_folder(from, to, job, error)
                                 : copy_file(from, to, job, error);
 }
-
-bool folder_copy(const char *from, const char *to, GError **error)
-{
-    return path_copy(from, to, NULL, error);
-}

@@ -38,8 +38,6 @@ bool path_is_folder(const char *path);
 /* Copies a file as file_copy does, or a tree, with links as links. Stops soon after the job does.
  */
 bool path_copy(const char *from, const char *to, const Job *job, GError **error);
-/* path_copy without a job. */
-bool folder_copy(const char *from, const char *to, GError **error);
 /* Removes a file or a tree as far as it can, never following links. */
 void path_remove(const char *path);
 

@@ -38,6 +38,7 @@ void job_say(const Job *job, const char *format, ...)
     } else {
         g_autofree char *shown = text_printable(line);
         fprintf(stderr, "%s\n", shown);
+        fflush(stderr);
     }
 }
 

@@ -266,7 +266,7 @@ static void test_cut_writes(void)
     assert_says(error, "cannot write */a: File too large");
     g_assert_false(file_copy(in(folder, "large"), in(folder, "b"), &error));
     assert_says(error, "cannot write */b: File too large");
-    Command careless = {.argv = ARGV("sh", "-c", "echo \"$0\"; true", large)};
+    Command careless = {.argv = ARGV("sh", "-c", "trap '' XFSZ; echo \"$0\"; true", large)};
     g_assert_false(job_run(&(Job){0}, &careless, &output, &error));
     assert_says(error, "cannot keep a program's output in *: File too large");
     setrlimit(RLIMIT_FSIZE, &before);
@@ -321,7 +321,7 @@ static void test_json(void)
 {
     g_autoptr(Scratch) folder = scratch_new();
     const char *path = in(folder, "a.json");
-    g_autoptr(json_t) value = json_pack("{si sI}", "format", 2, "size", (json_int_t)(5 * GIB));
+    g_autoptr(json_t) value = json_pack("{si sI}", "format", 2, "size", (json_int_t)5 * GIB);
     g_autoptr(GError) error = NULL;
 
     g_assert_true(json_write(path, value, NULL));

@@ -47,6 +47,10 @@ char **os_process_init(G_GNUC_UNUSED int argc, G_GNUC_UNUSED char **argv)
     setlocale(LC_CTYPE, ".UTF-8");
     console_code_page = GetConsoleOutputCP();
     SetConsoleOutputCP(CP_UTF8);
+    if (_isatty(fileno(stderr))) {
+        /* A console garbles a character whose bytes come one by one. Writers flush. */
+        setvbuf(stderr, NULL, _IOFBF, 4096);
+    }
     /* Children inherit this: a compiler that crashes must not wait for a click. */
     SetErrorMode(SEM_FAILCRITICALERRORS | SEM_NOGPFAULTERRORBOX);
     jobs_open_family(); /* for life */
