@@ -1,6 +1,7 @@
 #include "base/inside.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "os/fs.h"
 
 enum {
@@ -73,14 +74,9 @@ bool path_is_file(const char *path)
 
 char *text_one_line(const char *text)
 {
-    g_autofree char *valid = g_utf8_make_valid(text, (gssize)MIN(strlen(text), LONGEST_LINE));
-    GString *line = g_string_new("");
+    g_autofree char *start = g_strndup(text, LONGEST_LINE);
 
-    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
-        gunichar character = g_utf8_get_char(at);
-        g_string_append_unichar(line, g_unichar_iscntrl(character) ? ' ' : character);
-    }
-    return g_string_free(line, FALSE);
+    return g_strdelimit(text_printable(start), "\n\t", ' ');
 }
 
 bool fail_on_one_line(GError **error)

@@ -80,9 +80,3 @@ bool json_write(const char *path, const json_t *value, GError **error)
 
     return file_write(path, line, -1, error);
 }
-
-void json_print(const json_t *value)
-{
-    json_dumpf(value, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(9));
-    fputc('\n', stdout);
-}

@@ -21,4 +21,3 @@ json_t *json_read(const char *path, GError **error);
 json_t *json_read_format(const char *path, int format, GError **error);
 /* Writes atomically, indented. */
 bool json_write(const char *path, const json_t *value, GError **error);
-void json_print(const json_t *value);

@@ -1,6 +1,7 @@
 /* Runs the source stage, a download or the remote cache alone. Exits as the program would. */
 #include "base/http.h"
 #include "base/unpack.h"
+#include "cli/output.h"
 #include "os/process.h"
 #include "plan/plan.h"
 #include "source/source.h"
@@ -26,7 +27,7 @@ static bool prepare(char **argv, const Job *job, GError **error)
         json_pack("{sO ss so sI}", "source", source->description, "digest", source->digest.hex,
                   "patches", source_patch_digests(source, recipe, plan->cells->pdata[0], error),
                   "microseconds", (json_int_t)microseconds);
-    json_print(result);
+    output_json(result);
     return true;
 }
 

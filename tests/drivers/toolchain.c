@@ -3,6 +3,7 @@
  *     toolchain environment|drop|compilers MATRIX CACHE [--offline] [--python PATH] */
 
 #include "toolchain/toolchain.h"
+#include "cli/output.h"
 #include "os/process.h"
 #include "plan/plan.h"
 
@@ -53,7 +54,7 @@ int main(int argc, char **argv)
     g_autoptr(json_t) result =
         plan ? provide(argv[1], &options, recipe, plan->cells->pdata[0], &error) : NULL;
     if (result) {
-        json_print(result);
+        output_json(result);
     } else {
         fprintf(stderr, "%s\n", error->message);
     }

@@ -4,7 +4,7 @@
     toolset = studio.install("14.44.35207")
     wine.run(..., path=[studio.installer])     # finds vswhere.exe
 
-Its cl.exe only tells its version. To compile, put another program at `toolset.cl`.
+Its cl.exe tells its version, and only pretends to compile.
 """
 
 import functools

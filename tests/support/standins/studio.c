@@ -1,7 +1,7 @@
 /* Stands in for vswhere.exe and cl.exe. See ../studio.py.
  *
  * It notes each call in <its own path>.calls and prints <its own path>.answer, but only for the
- * arguments that make the real program give that answer. */
+ * arguments that make the real program give that answer. A compile succeeds, and writes nothing. */
 
 #include <stdio.h>
 #include <string.h>
@@ -37,11 +37,21 @@ static int is_search(int argc, wchar_t **argv)
            wcsstr(line, L" -requires Microsoft.VisualStudio.Component.VC.Tools.x86.x64");
 }
 
+static int is_compile(int argc, wchar_t **argv)
+{
+    while (--argc > 0 && wcscmp(argv[argc] + 1, L"c") != 0) {
+    }
+    return argc > 0 && _wgetenv(L"INCLUDE");
+}
+
 int wmain(int argc, wchar_t **argv)
 {
     FILE *answer = open_beside(L".answer", L"rb");
 
     fputs("call\n", open_beside(L".calls", L"ab"));
+    if (is_compile(argc, argv)) {
+        return 0;
+    }
     if (!is_version_question(argc, argv) && !is_search(argc, argv)) {
         fputs("the stand-in does not know these arguments\n", stderr);
         return 2;
