@@ -21,7 +21,7 @@ bool attempt_lay_out(Attempt *attempt, GError **error)
 
     attempt->has_source =
         attempt->has_source || source_prepare(attempt->run->source, attempt->run->recipe,
-                                              attempt->work->cell, tree, error);
+                                              attempt->work->cell, tree, attempt->job, error);
     return attempt->has_source;
 }
 

@@ -8,5 +8,3 @@ bool os_is_windows(void);
 const char *os_program_suffix(void);
 /* The folder in which this user's programs keep their caches. */
 const char *os_cache_folder(void);
-/* Whether two names mean one environment variable. Windows ignores letter case. */
-bool os_same_variable(const char *a, const char *b);

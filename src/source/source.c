@@ -118,9 +118,9 @@ json_t *source_patch_digests(const Source *source, const Recipe *recipe, const C
 }
 
 bool source_prepare(const Source *source, const Recipe *recipe, const Cell *cell, const char *tree,
-                    GError **error)
+                    const Job *job, GError **error)
 {
-    if (!path_copy(source->snapshot, tree, &(Job){0}, error)) {
+    if (!path_copy(source->snapshot, tree, job, error)) {
         return fail_on_one_line(error);
     }
     g_autoptr(json_t) digests = use_patches(source, recipe, cell, tree, error);

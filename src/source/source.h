@@ -27,4 +27,4 @@ json_t *source_patch_digests(const Source *source, const Recipe *recipe, const C
                              GError **error);
 /* Copies the snapshot to the new folder `tree` and applies the cell's patches. */
 bool source_prepare(const Source *source, const Recipe *recipe, const Cell *cell, const char *tree,
-                    GError **error);
+                    const Job *job, GError **error);

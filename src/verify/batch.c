@@ -17,7 +17,7 @@ static char *prepare_project(const Batch *batch, const Cell *cell, const char *s
                                                 batch->toolchain.offline, job, error);
     g_autofree char *tree = g_build_filename(scratch, "source", NULL);
 
-    if (!source || !source_prepare(source, batch->recipe, cell, tree, error)) {
+    if (!source || !source_prepare(source, batch->recipe, cell, tree, job, error)) {
         g_prefix_error(error, "upstream's tests need the source (see --source): ");
         return NULL;
     }

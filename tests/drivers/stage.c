@@ -20,7 +20,7 @@ static bool prepare(char **argv, const Job *job, GError **error)
         plan ? source_fetch_for(&recipe->source, argv[1], argv[3], offline, job, error) : NULL;
     gint64 microseconds = g_get_monotonic_time() - start;
 
-    if (!source || !source_prepare(source, recipe, plan->cells->pdata[0], argv[2], error)) {
+    if (!source || !source_prepare(source, recipe, plan->cells->pdata[0], argv[2], job, error)) {
         return false;
     }
     g_autoptr(json_t) result =

@@ -855,7 +855,6 @@ static void test_machine(void)
 
     g_assert_cmpint(g_str_has_prefix(os_platform(), "windows-"), ==, os_is_windows());
     g_assert_cmpint(os_glibc_version() == NULL, ==, os_is_windows());
-    g_assert_cmpint(os_same_variable("Path", "PATH"), ==, os_is_windows());
     g_assert_true(g_path_is_absolute(os_cache_folder()) && !strchr(os_cache_folder(), '\\'));
     g_assert_cmpint(os_available_memory("/"), >, 16 * MIB);
     g_assert_cmpint(os_available_memory("/"), <, 65536 * GIB);

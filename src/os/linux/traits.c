@@ -16,8 +16,3 @@ const char *os_cache_folder(void)
 {
     return g_get_user_cache_dir();
 }
-
-bool os_same_variable(const char *a, const char *b)
-{
-    return g_str_equal(a, b);
-}

@@ -20,8 +20,3 @@ const char *os_cache_folder(void)
 
     return g_intern_string(folder);
 }
-
-bool os_same_variable(const char *a, const char *b)
-{
-    return g_ascii_strcasecmp(a, b) == 0;
-}
