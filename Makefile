@@ -31,9 +31,10 @@ unit-tests: $(UNIT_TESTS)
 
 include scripts/setup.mk
 
-# TESTS takes pytest's arguments, as in TESTS="-k patch".
+# TESTS takes pytest's arguments, as in TESTS="-k patch". Two files run at a time.
+suite = pytest --numprocesses 2 --dist loadfile $(TESTS)
 test: all unit-tests test-tools
-	@BUILD=$(BUILD) $(with_tools) pytest $(TESTS)
+	@BUILD=$(BUILD) $(with_tools) $(suite)
 
 demo: all $(TOOLS)/bin/pip
 	$(BUILD)/wheelmatrix build matrices/tinyattn.yml --out wheelhouse

@@ -19,7 +19,7 @@ test-sanitized: sanitized test-tools
 	@rm -rf $(FINDINGS) && mkdir -m 777 $(FINDINGS)
 	@find $(SANITIZED) -name '*.gcno' | while read -r notes; do \
 		: >"$${notes%no}da" && chmod 666 "$${notes%no}da"; done
-	@status=0; G_SLICE=always-malloc BUILD=$(SANITIZED) $(with_tools) pytest $(TESTS) || status=1; \
+	@status=0; G_SLICE=always-malloc BUILD=$(SANITIZED) $(with_tools) $(suite) || status=1; \
 		if [ -n "$$(ls $(FINDINGS))" ]; then head -n 40 $(FINDINGS)/*; status=1; fi; exit $$status
 
 # Of the last `make test-sanitized`.

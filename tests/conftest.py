@@ -1,9 +1,22 @@
-"""Ends the run with the one line that CI reads."""
+"""Ends the run with what it installed, and the one line that CI reads."""
 
+import pytest
 from support.tools import INSTALLED
 
 
+def pytest_sessionfinish(session):
+    if hasattr(session.config, "workeroutput"):
+        session.config.workeroutput["installed"] = INSTALLED
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_testnodedown(node):
+    INSTALLED.extend(getattr(node, "workeroutput", {}).get("installed", []))
+
+
 def pytest_unconfigure(config):
+    if hasattr(config, "workeroutput"):
+        return
     reporter = config.pluginmanager.get_plugin("terminalreporter")
     count = {kind: len(reports) for kind, reports in reporter.stats.items()}
     failed = count.get("failed", 0) + count.get("error", 0)

@@ -54,7 +54,10 @@ def cases():
 
 
 @pytest.mark.parametrize(("program", "case"), list(cases()))
-def test_c(program, case):
+def test_c(program, case, tmp_path, monkeypatch):
+    if not os.environ.get("TEST_PLATFORM"):
+        # Runs find each other in the temporary folder, and other tests may be building.
+        monkeypatch.setenv("TMPDIR", str(tmp_path))
     result = run(program, "-p", case)
     assert result.returncode == 0, result.stdout + result.stderr
     if "# SKIP" in result.stdout:
