@@ -8,6 +8,7 @@ SANITIZE := -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all -fno-
 $(SANITIZED)/options.o: tests/sanitizers/options.c
 	@mkdir -p $(@D)
 	@$(CC) -DFINDINGS='"$(FINDINGS)/process"' -c $< -o $@
+	@rm -f $(SANITIZED)/libwheelmatrix.a
 
 # As shared libraries, the two would not both heed log_path.
 sanitized: $(SANITIZED)/options.o

@@ -16,4 +16,16 @@ const char *__ubsan_default_options(void)
 {
     return "log_path='" FINDINGS "':print_stacktrace=1";
 }
+
+/* libgit2 1.5 loses PCRE2's match data each time that it goes through a configuration. A match of
+ * our own that leaked would still show, by its GMatchInfo. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpcre2-8\n";
+}
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
 // NOLINTEND(bugprone-reserved-identifier)
