@@ -9,7 +9,7 @@ import pytest
 from support.mirror import repacked_toolkit, serve
 from support.program import DOWNLOADS
 from support.toolchain import Stage, micromamba, path_without, without_nvcc
-from support.tools import debian_program
+from support.tools import strace
 
 KERNEL = "#include <cuda/std/utility>\n__global__ void fill(float *out) { *out = 1; }\n"
 
@@ -110,7 +110,7 @@ def test_conda_forges_toolkit_has_the_classic_layout(toolkit, tmp_path):
 def test_an_installed_toolkit_is_used_and_then_starts_no_process(installed, toolkit):
     assert installed.provide("compilers", "--offline")["home"] == toolkit["home"]
     trace = installed.folder / "trace"
-    installed.prefix = [debian_program("strace"), "-f", "-e", "trace=execve", "-o", trace]
+    installed.prefix = [*strace(), "-f", "-e", "trace=execve", "-o", trace]
     installed.provide("compilers")
     assert trace.read_text().count("execve(") == 1
 

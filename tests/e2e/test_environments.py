@@ -9,7 +9,7 @@ import pytest
 from support.mirror import serve
 from support.packages import torch_index
 from support.toolchain import PYTHON, Stage, micromamba, path_without
-from support.tools import debian_program, uv
+from support.tools import strace, uv
 
 
 @pytest.fixture
@@ -41,7 +41,7 @@ def test_an_environment_is_made_once_and_then_starts_no_process(stage):
     assert said.count("installing") == 1
 
     trace = stage.folder / "trace"
-    stage.prefix = [debian_program("strace"), "-f", "-e", "trace=execve", "-o", trace]
+    stage.prefix = [*strace(), "-f", "-e", "trace=execve", "-o", trace]
     names = {package.split("==")[0] for package in stage.provide("environment")["packages"]}
     assert names == {"setuptools", "wheel", "packaging", "ninja", "six", "iniconfig"}
     assert trace.read_text().count("execve(") == 1

@@ -21,7 +21,7 @@ from support.disk import small_disk
 from support.mirror import serve
 from support.packages import BUILD_TOOLS, NVCC, add_wheel, redistributables
 from support.toolchain import Stage, path_without, without_nvcc
-from support.tools import debian_program
+from support.tools import strace
 
 ROUNDS = int(os.environ.get("FAULT_ROUNDS", "1"))
 # An environment takes a second to make, so the short run leaves some of its faults out.
@@ -176,8 +176,8 @@ def test_a_damaged_manifest_never_gives_another_toolkit(toolkit):
 
 def test_a_kill_at_any_system_call_while_a_toolkit_is_made(toolkit):
     trace = toolkit.stage.folder / "trace"
-    strace = [debian_program("strace"), "-o", trace, "-e", f"trace={CHANGING_CALLS}"]
-    toolkit.stage.prefix = strace
+    traced = [*strace(), "-o", trace, "-e", f"trace={CHANGING_CALLS}"]
+    toolkit.stage.prefix = traced
     toolkit.provide()
     toolkit.forget()
     counts, moments = collections.Counter(), []
@@ -189,7 +189,7 @@ def test_a_kill_at_any_system_call_while_a_toolkit_is_made(toolkit):
     # How many writes a download takes varies, so the last ones may never come.
     for moment in random.Random(0).sample(moments, min(10 * ROUNDS, len(moments))):
         print(moment)
-        toolkit.stage.prefix = [*strace, "-e", moment]
+        toolkit.stage.prefix = [*traced, "-e", moment]
         process = toolkit.stage.start("compilers")
         process.communicate()
         assert process.returncode == -signal.SIGKILL or "=write:" in moment

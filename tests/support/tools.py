@@ -44,6 +44,11 @@ def debian_program(program, *packages):
     return which(program)
 
 
+def strace():
+    """The start of a command line. A sanitized program cannot look for leaks while it is traced."""
+    return [debian_program("strace"), "-E", "LSAN_OPTIONS=detect_leaks=0"]
+
+
 def uv():
     assert which("uv"), "uv is missing; `make test` installs it"
     return which("uv")
