@@ -25,5 +25,7 @@ test-sanitized: sanitized test-tools
 
 # Of the last `make test-sanitized`.
 coverage: $(TOOLS)/installed
+	@find $(SANITIZED) -name '*.gcda' -empty -delete
 	@$(with_tools) uv tool run --quiet gcovr --root . --filter src/ \
-		--gcov-ignore-parse-errors all --txt --print-summary $(SANITIZED)/src
+		--gcov-ignore-parse-errors all --gcov-ignore-errors source_not_found \
+		--gcov-ignore-errors no_working_dir_found --txt --print-summary $(SANITIZED)/src
