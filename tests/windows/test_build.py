@@ -4,9 +4,11 @@ nvcc needs MSVC, so tests/drivers/hungry_nvcc.c stands in for it. The device cod
 real: Linux's nvcc makes it.
 """
 
+import contextlib
 import json
 import os
 import shutil
+import signal
 import subprocess
 import tempfile
 import zipfile
@@ -55,7 +57,7 @@ def device_code(folder, targets):
 
 @pytest.fixture(scope="module")
 def toolkit(wine, tmp_path_factory):
-    home = wine.drive_c / "Program Files/NVIDIA GPU Computing Toolkit/CUDA/v13"
+    home = wine.drive_c / "Program Files/Hungry CUDA"
     for name in [*TOOLKIT_FILES, "bin/nvcc.exe"]:
         (home / name).parent.mkdir(parents=True, exist_ok=True)
         (home / name).touch()
@@ -246,27 +248,32 @@ def test_setuptools_and_nvcc_reach_visual_studios_compiler_under_a_lease(small):
 
 
 def running(wine, *names):
-    found = []
-    for number, (name, _, _) in processes().items():
-        try:
-            variables = Path(f"/proc/{number}/environ").read_bytes()
-        except OSError:
-            continue
-        if name in names and os.fsencode(wine.prefix) in variables:
-            found.append(number)
+    """The resident bytes of each such process in this Wine, by its Linux id."""
+    found = {}
+    for number, (name, _, size) in processes().items():
+        with contextlib.suppress(OSError):
+            if name.removesuffix(".exe") in names and (
+                os.fsencode(wine.prefix) in Path(f"/proc/{number}/environ").read_bytes()
+            ):
+                found[number] = size
     return found
 
 
 def test_a_killed_run_takes_its_whole_tree_along(wine, small):
-    small.add_hungry(2000)
+    def compiles():
+        assert build.poll() is None, "the build ended before nvcc was seen"
+        return any(size > 200 * MIB for size in running(wine, "nvcc").values())
+
+    small.add_hungry(3000)
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     build = wine.popen(*small.command(), env=small.variables(), **quiet)
-    until(lambda: len(running(wine, "nvcc.exe")) >= 2)
-    [program] = running(wine, "wheelmatrix.exe")
-    os.kill(program, 9)
+    until(compiles, 600)
+    assert running(wine, "ninja") and running(wine, "python")
+    [program] = running(wine, "wheelmatrix")
+    os.kill(program, signal.SIGKILL)
     build.wait()
-    until(lambda: not running(wine, "nvcc.exe", "gcc.exe", "ninja.exe", "python.exe"))
-    assert not any("hungry" in " ".join(call["arguments"]) for call in small.calls())
+    until(lambda: not running(wine, "nvcc", "gcc", "ninja", "python"))
+    assert not any("hungry0.cu" in " ".join(call["arguments"]) for call in small.calls())
 
     small.add_hungry(1)
     assert small.build()["state"] == "audited"
