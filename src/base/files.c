@@ -139,6 +139,11 @@ GStrv folder_list(const char *path)
     return folder_read(path, NULL) ?: g_new0(char *, 1);
 }
 
+bool path_is_file(const char *path)
+{
+    return os_file_stamp(path, &(OsFileStamp){0});
+}
+
 bool path_is_folder(const char *path)
 {
     g_autofree char *long_path = os_long_path(path);

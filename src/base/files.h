@@ -34,6 +34,8 @@ char *folder_make_unique(const char *parent, const char *prefix, GError **error)
 GStrv folder_read(const char *path, GError **error);
 /* The same, but empty when it cannot be read. */
 GStrv folder_list(const char *path);
+/* Whether the path, of any length, leads to a regular file. */
+bool path_is_file(const char *path);
 bool path_is_folder(const char *path);
 /* Copies a file as file_copy does, or a tree, with links as links. Stops soon after the job does.
  */

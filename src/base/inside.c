@@ -67,11 +67,6 @@ char *path_inside(const char *folder, const char *relative, GError **error)
     return g_steal_pointer(&path);
 }
 
-bool path_is_file(const char *path)
-{
-    return os_file_stamp(path, &(OsFileStamp){0});
-}
-
 char *text_one_line(const char *text)
 {
     g_autofree char *start = g_strndup(text, LONGEST_LINE);

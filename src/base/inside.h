@@ -16,9 +16,6 @@ bool name_enters_git(const char *name);
  * leads through a link. Its last part may be a link. */
 char *path_inside(const char *folder, const char *relative, GError **error);
 
-/* Whether the path, of any length, leads to a regular file. */
-bool path_is_file(const char *path);
-
 /* The text as one short line of UTF-8, without control characters. */
 char *text_one_line(const char *text);
 /* Does that to the message of an error that is set, and returns false. */

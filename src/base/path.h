@@ -3,6 +3,12 @@
 
 #include "base/error.h"
 
+/* What compilers take on Windows, whatever its setting for long paths. The 260th character is the
+ * terminator. */
+enum {
+    LONGEST_WINDOWS_PATH = 259
+};
+
 /* The path from `base` (NULL: the current folder), without "." and "..", and with "/" alone. */
 char *path_absolute(const char *path, const char *base);
 /* Turns the platform's separators into "/" in place, and returns the path, which may be NULL. */

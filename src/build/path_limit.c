@@ -4,7 +4,6 @@
 #include "os/fs.h"
 
 enum {
-    LONGEST_PATH = 259, /* the 260th character is the terminator */
     SHORTEST_WORK = sizeof "C:\\w" - 1,
 };
 
@@ -71,7 +70,7 @@ char *path_limit_warning(const char *work, const char *project, const char *sour
                          const char *python)
 {
     g_autofree char *object = path_limit_object(project, source, python);
-    int excess = characters(object) - LONGEST_PATH;
+    int excess = characters(object) - LONGEST_WINDOWS_PATH;
     /* The work folder is in the path twice. */
     int fitting = characters(work) - (excess + 1) / 2;
 
@@ -86,5 +85,5 @@ char *path_limit_warning(const char *work, const char *project, const char *sour
                        "paths, or move the file with a patch");
     return g_strdup_printf("warning: the object file of %s may get a path of %d characters, and "
                            "Windows compilers take %d. If the project compiles that file, %s",
-                           source, characters(object), LONGEST_PATH, remedy);
+                           source, characters(object), LONGEST_WINDOWS_PATH, remedy);
 }

@@ -1,5 +1,6 @@
 #include "compile/variables.h"
 
+#include "base/inherit.h"
 #include "base/job.h"
 #include "base/path.h"
 #include "base/text.h"
@@ -25,15 +26,6 @@ static void set_path(GStrv *variables, const char *name, const Site *site, const
     set(variables, name, native);
 }
 
-static void pass_on(GStrv *variables, const char *const *names)
-{
-    for (; *names; names++) {
-        if (g_getenv(*names)) {
-            set(variables, *names, g_getenv(*names));
-        }
-    }
-}
-
 GStrv site_variables(const Recipe *recipe, const Cell *cell, const char *commit)
 {
     g_autofree char *arch_list = g_strjoinv(";", cell->arch);
@@ -45,12 +37,13 @@ GStrv site_variables(const Recipe *recipe, const Cell *cell, const char *commit)
     void *value;
 
     set(&variables, "TORCH_CUDA_ARCH_LIST", arch_list);
-    pass_on(&variables, ARGV("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH",
-                             "CPLUS_INCLUDE_PATH", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS",
-                             "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "SOURCE_DATE_EPOCH",
-                             "SSL_CERT_FILE", "SSL_CERT_DIR"));
+    inherit_variables(&variables,
+                      ARGV("PATH", "LD_LIBRARY_PATH", "LIBRARY_PATH", "CPATH", "C_INCLUDE_PATH",
+                           "CPLUS_INCLUDE_PATH", "CFLAGS", "CXXFLAGS", "CPPFLAGS", "LDFLAGS",
+                           "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "SOURCE_DATE_EPOCH",
+                           "SSL_CERT_FILE", "SSL_CERT_DIR"));
     if (os_is_windows()) {
-        pass_on(&variables, ARGV("CL", "_CL_", "LINK", "_LINK_"));
+        inherit_variables(&variables, ARGV("CL", "_CL_", "LINK", "_LINK_"));
     }
     g_hash_table_iter_init(&iterator, recipe->build.env);
     while (g_hash_table_iter_next(&iterator, &name, &value)) {
@@ -76,9 +69,8 @@ static void enter_host_compiler(GStrv *variables, const Compilers *compilers)
 
 static void suit_windows(GStrv *variables, const Site *site)
 {
-    pass_on(variables, ARGV("SystemRoot", "SystemDrive", "windir", "ComSpec", "PATHEXT", "OS",
-                            "ProgramData", "ProgramFiles", "ProgramFiles(x86)", "ProgramW6432",
-                            "PROCESSOR_ARCHITECTURE", "NUMBER_OF_PROCESSORS"));
+    inherit_windows_variables(variables);
+    inherit_variables(variables, ARGV("NUMBER_OF_PROCESSORS"));
     for (const char *const *name = ARGV("TEMP", "TMP", "USERPROFILE", "APPDATA", "LOCALAPPDATA");
          *name; name++) {
         set_path(variables, *name, site, "tmp");
@@ -107,12 +99,18 @@ GStrv variables_for_backend(const Site *site)
     return variables;
 }
 
+static const char *search_path_in(GStrv variables)
+{
+    const char *path = g_environ_getenv(variables, "PATH");
+
+    return path ? path : "/usr/bin:/bin";
+}
+
 char *variables_search_path(const Site *site)
 {
     g_auto(GStrv) variables = variables_for_backend(site);
-    const char *path = g_environ_getenv(variables, "PATH");
 
-    return g_strdup(path ? path : "/usr/bin:/bin");
+    return g_strdup(search_path_in(variables));
 }
 
 /* setuptools and torch put these into command lines as they are, so a path that would need quotes
@@ -132,8 +130,8 @@ static void lead_search_to(GStrv *variables, const Site *site, const char *shims
                                       /* There the overlay holds none of the toolkit's programs. */
                                       os_is_windows() ? toolkit : NULL, NULL);
     g_autofree char *native = path_native(ours);
-    g_autofree char *rest = variables_search_path(site);
-    g_autofree char *search = g_strjoin(G_SEARCHPATH_SEPARATOR_S, native, rest, NULL);
+    g_autofree char *search =
+        g_strjoin(G_SEARCHPATH_SEPARATOR_S, native, search_path_in(*variables), NULL);
 
     set(variables, "PATH", search);
 }

@@ -1,10 +1,9 @@
 #include "toolchain/needs.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 enum {
-    /* cl.exe keeps to this whatever Windows' setting for long paths. */
-    LONGEST_WINDOWS_PATH = 259,
     /* "\Lib\site-packages\" and the longest header of torch 2.11. */
     DEEPEST_HEADER = 19 + 119,
 };

@@ -1,6 +1,7 @@
 #include "toolchain/vcvars.h"
 
 #include "base/files.h"
+#include "base/inherit.h"
 #include "base/words.h"
 #include "toolchain/memo.h"
 #include "toolchain/studio.h"
@@ -62,20 +63,13 @@ GStrv vcvars_changes(GStrv before, GStrv after)
  * toolset's prompt or with a PATH that is too long for cmd.exe. */
 static GStrv plain_environment(void)
 {
-    const char *const *names =
-        ARGV("SystemRoot", "SystemDrive", "windir", "ComSpec", "OS", "PATHEXT",
-             "PROCESSOR_ARCHITECTURE", "ProgramData", "ProgramFiles", "ProgramFiles(x86)",
-             "ProgramW6432", "USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP");
     const char *root = g_getenv("SystemRoot");
     g_autofree char *system = g_strconcat(root ? root : "C:\\Windows", "\\System32", NULL);
     g_autofree char *path = g_strdup_printf("%s;%s\\WindowsPowerShell\\v1.0", system, system);
     GStrv environment = g_environ_setenv(NULL, "PATH", path, TRUE);
 
-    for (; *names; names++) {
-        if (g_getenv(*names)) {
-            environment = g_environ_setenv(environment, *names, g_getenv(*names), TRUE);
-        }
-    }
+    inherit_windows_variables(&environment);
+    inherit_variables(&environment, ARGV("USERPROFILE", "APPDATA", "LOCALAPPDATA", "TEMP", "TMP"));
     return g_environ_setenv(environment, "VSCMD_SKIP_SENDTELEMETRY", "1", TRUE);
 }
 
