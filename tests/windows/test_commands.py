@@ -194,3 +194,8 @@ def test_the_cache_is_in_local_app_data(wine, folder):
     shutil.rmtree(cache, ignore_errors=True)
     wine.run(*run, cwd=folder)
     assert any(cache.iterdir())
+
+
+def test_completion_prints_what_it_does_on_linux(run):
+    for arguments in (["completion", "bash"], ["__complete-1", "plan", "--format", ""]):
+        assert run(*arguments).stdout == wheelmatrix(*arguments).stdout != ""
