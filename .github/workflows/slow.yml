@@ -31,8 +31,10 @@ jobs:
           - test-toolchain-faults
           - test-limits
           - test-published
+          - test-doctor
           - test-llama
           - test-farm
+          - test-reuse
           - test-release
     steps:
       - uses: actions/checkout@3d3c42e5aac5ba805825da76410c181273ba90b1 # v7.0.1
