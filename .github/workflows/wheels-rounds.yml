@@ -44,6 +44,7 @@ permissions:
 
 env:
   NAME: ${{ fromJSON(inputs.job).name }}
+  STORE: ${{ fromJSON(inputs.job).store }}
   KEPT: ${{ fromJSON(inputs.keeping).key }}
 
 jobs:
@@ -99,14 +100,14 @@ jobs:
         uses: actions/cache/restore@55cc8345863c7cc4c66a329aec7e433d2d1c52a9 # v6.1.0
         with:
           path: kept/kept.store
-          key: &key ${{ env.KEPT }}:${{ env.NAME }}:${{ github.run_id }}.${{ github.run_attempt }}
-          restore-keys: "${{ env.KEPT }}:${{ env.NAME }}:"
+          key: &key ${{ env.KEPT }}:${{ env.STORE }}:${{ github.run_id }}.${{ github.run_attempt }}
+          restore-keys: "${{ env.KEPT }}:${{ env.STORE }}:"
       - name: Fetch the store of the last tag
         if: fromJSON(inputs.keeping).run && runner.environment == 'github-hosted' && github.job == 'first'
         continue-on-error: true
         uses: actions/download-artifact@3e5f45b2cfb9172054b4087a40e8e0b5a5461e7c # v8.0.1
         with:
-          pattern: ${{ env.KEPT }}-${{ env.NAME }}
+          pattern: ${{ env.KEPT }}-${{ env.STORE }}
           merge-multiple: true
           run-id: ${{ fromJSON(inputs.keeping).run }}
           github-token: ${{ github.token }}
@@ -165,7 +166,7 @@ jobs:
         continue-on-error: true
         uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:
-          name: ${{ env.KEPT }}-${{ env.NAME }}
+          name: ${{ env.KEPT }}-${{ env.STORE }}
           path: kept/kept.store
           compression-level: 0
           overwrite: true

@@ -37,9 +37,13 @@ on:
         type: string
         default: ""
       shards:
-        description: How many runners compile each Linux job's files, from 1 to 64.
+        description: How many runners compile each job's files, from 1 to 64.
         type: number
         default: 1
+      split-torch:
+        description: Give each torch version jobs of its own, for CUDA files that must compile anew for each.
+        type: boolean
+        default: false
       deadline:
         description: When a job stops compiling and hands over to the next.
         type: string
@@ -228,6 +232,7 @@ jobs:
           REQUIRE: ${{ inputs.require }}
           REQUIRE_ALL: ${{ inputs.require-all }}
           SHARDS: ${{ inputs.shards }}
+          SPLIT_TORCH: ${{ inputs.split-torch }}
           PUBLISHING: ${{ env.TAG != '' }}
           ALLOW_UNVERIFIED: ${{ inputs.allow-unverified }}
           SKIP_PUBLISHED: ${{ inputs.skip-published }}

@@ -60,6 +60,6 @@ if [ "$status" = 75 ]; then
     if [ "$ALLOW_STOP" = true ]; then
         exit 0
     fi
-    echo "::error::The build reached its deadline. Run the job again or, on Linux, use more shards."
+    echo "::error::The build reached its deadline. Run the job again, or spread it with shards or split-torch."
 fi
 exit "$status"

@@ -28,7 +28,7 @@ is_run_of_a_tag() {
 # A job that is new to the matrix has left nothing, so several are tried.
 find_earlier_run() {
     local name id
-    for name in $(jq -r '.include[:10][].name | @uri' "$PLAN"); do
+    for name in $(jq -r '.include[:10][].store | @uri' "$PLAN"); do
         for id in $(api "actions/artifacts?per_page=10&name=$key-$name" |
             jq -r '.artifacts[] | select(.expired | not) | .workflow_run.id'); do
             if is_run_of_a_tag "$id"; then

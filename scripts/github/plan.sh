@@ -57,6 +57,7 @@ while IFS= read -r line; do
 done <<<"$RUNNERS"
 # Each job of the plan becomes its shards, and one more job that assembles.
 flag max-jobs $((SHARDS > 1 ? 256 / (SHARDS + 1) : 256))
+flag_if split-torch "$SPLIT_TORCH"
 fenced plan github
 {
     echo "jobs=$(jq -c .include "$RUNNER_TEMP/plan.github")"

@@ -42,4 +42,4 @@ echo "Pages does not serve the new index. Deploying it under a commit of its own
 deploy_as_new_commit || echo "::warning::GitHub refused that deployment."
 # Its caches keep a file for ten minutes.
 is_served 44 ||
-    refuse "The release is published, but Pages does not serve the new index. Run the workflow with rebuild-index from a new commit. The next release also adds what is missing."
+    refuse "The release is published, but Pages does not serve the new index. Start the workflow by hand, with rebuild-index or on this tag. The next release also adds what is missing."

@@ -27,6 +27,21 @@ static int by_python(const void *a, const void *b)
     return threading ? threading : left.minor - right.minor;
 }
 
+/* Cells of one environment come together, so that the disk holds one at a time. A sibling has the
+ * CUDA of the cell that needs it, and its torch or none. */
+static int by_environment(const void *a, const void *b)
+{
+    const Cell *left = (*(CellRun *const *)a)->cell;
+    const Cell *right = (*(CellRun *const *)b)->cell;
+    int order = version_compare(left->cuda, right->cuda);
+
+    if (order == 0) {
+        order = left->torch && right->torch ? version_compare(left->torch, right->torch)
+                                            : g_strcmp0(left->torch, right->torch);
+    }
+    return order ? order : by_python(a, b);
+}
+
 GPtrArray *order_cells(const Build *build)
 {
     g_autoptr(GHashTable) leaders = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -38,7 +53,8 @@ GPtrArray *order_cells(const Build *build)
         }
     }
     /* The sort is stable, and siblings have one Python, so they keep the order of their recipes. */
-    g_ptr_array_sort(order, by_python);
+    g_ptr_array_sort(order,
+                     build->machine->options->drop_environments ? by_environment : by_python);
     for (guint i = 0; i < order->len; i++) {
         CellRun *work = order->pdata[i];
         g_autofree char *family = family_of(work->run, work->cell);

@@ -180,9 +180,9 @@ static void print_table(const RecipeSet *set, const GPtrArray *costs)
 }
 
 /* One line, as $GITHUB_OUTPUT takes it. */
-static bool print_github(const RecipeSet *set, char **runners, int most_jobs, GError **error)
+static bool print_github(const RecipeSet *set, const GithubJobOptions *options, GError **error)
 {
-    g_autoptr(json_t) matrix = plan_to_github(set, runners, most_jobs, error);
+    g_autoptr(json_t) matrix = plan_to_github(set, options, error);
     g_autofree char *text = matrix ? json_dumps(matrix, JSON_COMPACT | JSON_ENSURE_ASCII) : NULL;
 
     if (text) {
@@ -207,7 +207,9 @@ static bool show(const Arguments *arguments, const Selection *selection, int mos
         return false;
     }
     if (flag_equals(arguments, "format", "github")) {
-        return print_github(set, flag_list(arguments, "runner"), most_jobs, error);
+        const GithubJobOptions options = {flag_list(arguments, "runner"), most_jobs,
+                                          flag_is_set(arguments, "split-torch")};
+        return print_github(set, &options, error);
     }
     g_autoptr(GPtrArray) costs = forecast(selection);
     (flag_equals(arguments, "format", "json") ? print_json : print_table)(set, costs);
@@ -240,6 +242,7 @@ static const Flag flags[] = {
      .repeats = true},
     {"max-jobs", "N",
      .help = "For `github`: at most this many jobs. Default: GitHub's limit of 256."},
+    {"split-torch", .help = "For `github`: give each torch version jobs of its own."},
     {0},
 };
 

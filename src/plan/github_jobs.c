@@ -52,7 +52,7 @@ static json_t *choose_runners(char *const *choices, GError **error)
 typedef struct {
     const Member *member;
     const Cell *cell;
-    const char *torch; /* NULL also where one sibling serves several torch versions */
+    const char *torch; /* NULL also where several torch versions stay together */
 } Item;
 
 /* Puts the cells that share code side by side, and those that share a toolkit near each other. */
@@ -89,8 +89,10 @@ static GHashTable *find_mixed(const RecipeSet *set)
     return mixed;
 }
 
-static GArray *list_items(const RecipeSet *set, const char *os)
+/* On Windows, cells share no compiled code. */
+static GArray *list_items(const RecipeSet *set, const char *os, bool split_torch)
 {
+    bool joined = !split_torch && g_str_has_prefix(os, "linux");
     g_autoptr(GHashTable) mixed = find_mixed(set);
     GArray *items = g_array_new(FALSE, FALSE, sizeof(Item));
 
@@ -98,8 +100,8 @@ static GArray *list_items(const RecipeSet *set, const char *os)
         const Member *member = set->chosen->pdata[i];
         for (guint j = 0; j < member->plan->cells->len; j++) {
             const Cell *cell = member->plan->cells->pdata[j];
-            Item item = {member, cell,
-                         g_hash_table_contains(mixed, member->group) ? NULL : cell->torch};
+            bool together = joined || g_hash_table_contains(mixed, member->group);
+            Item item = {member, cell, together ? NULL : cell->torch};
             if (g_str_equal(cell->os.name, os)) {
                 g_array_append_val(items, item);
             }
@@ -110,10 +112,10 @@ static GArray *list_items(const RecipeSet *set, const char *os)
 }
 
 /* One OS's cells, as an array of arrays of Item that must each stay together. */
-static GPtrArray *group_cells(const RecipeSet *set, const char *os)
+static GPtrArray *group_cells(const RecipeSet *set, const char *os, bool split_torch)
 {
     GPtrArray *groups = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
-    g_autoptr(GArray) items = list_items(set, os);
+    g_autoptr(GArray) items = list_items(set, os, split_torch);
 
     for (guint i = 0; i < items->len; i++) {
         const Item *item = &g_array_index(items, Item, i);
@@ -149,18 +151,38 @@ static bool share_jobs(const GPtrArray *systems, int most_jobs, guint *shares)
     return left >= 0;
 }
 
-/* The job for groups `from` up to `to`. Its name is unique, and fit for an artifact. */
+static bool has_one_torch(const GArray *items)
+{
+    const char *first = g_array_index(items, Item, 0).cell->torch;
+
+    for (guint i = 1; first && i < items->len; i++) {
+        if (g_strcmp0(g_array_index(items, Item, i).cell->torch, first) != 0) {
+            return false;
+        }
+    }
+    return first != NULL;
+}
+
+/* For a job that begins with this item. It is unique, and fit for an artifact. */
+static char *name_job(const Item *item, bool with_torch, guint further_groups)
+{
+    g_autofree char *versions = cell_expand(
+        item->cell, with_torch ? "torch{torch}-cu{cuda_number}" : "cu{cuda_number}", NULL);
+    g_autofree char *recipe =
+        item->member->among_many ? g_strconcat(item->member->group->name, "-", NULL) : g_strdup("");
+    g_autofree char *more =
+        further_groups > 0 ? g_strdup_printf("-and-%u", further_groups) : g_strdup("");
+
+    return g_strconcat(recipe, item->cell->os.name, "-", versions, more, NULL);
+}
+
+/* The job for groups `from` up to `to`. */
 static json_t *make_job(const GPtrArray *groups, guint from, guint to, const json_t *runners)
 {
     const Item *item = &g_array_index((GArray *)groups->pdata[from], Item, 0);
     const Cell *first = item->cell;
-    g_autofree char *versions =
-        cell_expand(first, item->torch ? "torch{torch}-cu{cuda_number}" : "cu{cuda_number}", NULL);
-    g_autofree char *recipe =
-        item->member->among_many ? g_strconcat(item->member->group->name, "-", NULL) : g_strdup("");
-    g_autofree char *more =
-        to - from > 1 ? g_strdup_printf("-and-%u", to - from - 1) : g_strdup("");
-    g_autofree char *name = g_strconcat(recipe, first->os.name, "-", versions, more, NULL);
+    g_autofree char *name = name_job(item, has_one_torch(groups->pdata[from]), to - from - 1);
+    g_autofree char *store = name_job(item, item->torch != NULL, to - from - 1);
     json_t *ids = json_array();
 
     for (guint i = from; i < to; i++) {
@@ -171,13 +193,13 @@ static json_t *make_job(const GPtrArray *groups, guint from, guint to, const jso
             json_array_append_new(ids, json_string(id));
         }
     }
-    return json_pack("{ss ss sO so}", "name", name, "os", first->os.name, "runner",
-                     json_object_get(runners, first->os.name), "cells", ids);
+    return json_pack("{ss ss sO so ss}", "name", name, "os", first->os.name, "runner",
+                     json_object_get(runners, first->os.name), "cells", ids, "store", store);
 }
 
-json_t *plan_to_github(const RecipeSet *set, char *const *runners, int most_jobs, GError **error)
+json_t *plan_to_github(const RecipeSet *set, const GithubJobOptions *options, GError **error)
 {
-    g_autoptr(json_t) chosen = choose_runners(runners, error);
+    g_autoptr(json_t) chosen = choose_runners(options->runners, error);
     g_autoptr(GPtrArray) systems =
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     g_autoptr(json_t) jobs = json_array();
@@ -187,10 +209,11 @@ json_t *plan_to_github(const RecipeSet *set, char *const *runners, int most_jobs
         return NULL;
     }
     for (int i = 0; i < SYSTEMS; i++) {
-        g_ptr_array_add(systems, group_cells(set, axis_systems[i]));
+        g_ptr_array_add(systems, group_cells(set, axis_systems[i], options->split_torch));
     }
-    if (!share_jobs(systems, most_jobs, shares)) {
-        error_set(error, STATUS_USAGE, "--max-jobs %d is too few: each OS needs a job", most_jobs);
+    if (!share_jobs(systems, options->most_jobs, shares)) {
+        error_set(error, STATUS_USAGE, "--max-jobs %d is too few: each OS needs a job",
+                  options->most_jobs);
         return NULL;
     }
     for (int i = 0; i < SYSTEMS; i++) {

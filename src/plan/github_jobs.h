@@ -7,7 +7,13 @@ enum {
     MOST_GITHUB_JOBS = 256
 };
 
-/* {"include": [{"name", "os", "runner", "cells"}]}. Cells of one OS, torch and CUDA share compiled
- * code and always share a job, as do those of recipes that `needs` ties together. Each of `runners`
- * (may be NULL) is OS=LABEL[,LABEL...]. */
-json_t *plan_to_github(const RecipeSet *set, char *const *runners, int most_jobs, GError **error);
+typedef struct {
+    char *const *runners; /* each OS=LABEL[,LABEL...]; may be NULL */
+    int most_jobs;
+    bool split_torch; /* each torch gets jobs of its own on Linux too */
+} GithubJobOptions;
+
+/* {"include": [{"name", "os", "runner", "cells", "store"}]}. Cells of one OS and CUDA share
+ * compiled code and a job, as do those of recipes that `needs` ties together. "store" is like
+ * "name", but stays the same when the job's torch versions change. */
+json_t *plan_to_github(const RecipeSet *set, const GithubJobOptions *options, GError **error);

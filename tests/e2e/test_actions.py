@@ -178,7 +178,7 @@ def run_alone(run, step, **variables):
 
 def test_only_a_tags_own_run_hands_its_store_to_later_ones(github, tmp_path):
     tools.debian_program("jq")
-    (tmp_path / "plan").write_text(json.dumps({"include": [{"name": "new"}, {"name": "old"}]}))
+    (tmp_path / "plan").write_text(json.dumps({"include": [{"store": "new"}, {"store": "old"}]}))
 
     def keeping(size="4G", remote="", **facts):
         given = {"CACHE_SIZE": size, "REMOTE_CACHE": remote, "VISIBILITY": "public"}

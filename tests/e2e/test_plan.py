@@ -343,14 +343,28 @@ def test_github_jobs_hold_the_cells_that_share_code(run):
         "os": "linux-x86_64",
         "runner": "ubuntu-24.04",
         "cells": [f"cp{python}-torch2.11-cu128-sm90-linux_x86_64" for python in (311, 312)],
+        "store": "linux-x86_64-cu128",
     }
     assert [job["runner"] for job in jobs[2::2]] == ["ubuntu-24.04-arm", ["self-hosted", "big"]]
     assert "each OS needs a job" in run(text, "--format=github", "--max-jobs=2", status=2).stderr
 
 
+def test_torch_versions_share_a_github_job_where_they_share_steps(run):
+    def jobs(*flags):
+        text = matrix(os="[linux, windows]", torch="[2.10, 2.11]")
+        found = json.loads(run(text, "--format=github", *flags).stdout)["include"]
+        return [(job["name"], job["store"], len(job["cells"])) for job in found]
+
+    def apart(os):
+        return [(*[f"{os}-x86_64-torch{torch}-cu130"] * 2, 1) for torch in ("2.10", "2.11")]
+
+    assert jobs() == [("linux-x86_64-cu130", "linux-x86_64-cu130", 2), *apart("windows")]
+    assert jobs("--split-torch") == [*apart("linux"), *apart("windows")]
+
+
 def test_github_jobs_stay_within_256(run, plan):
     text = matrix(os="[linux, windows]", python="[3.11, 3.12]", torch=versions(3, 300))
-    jobs = json.loads(run(text, "--format=github").stdout)["include"]
+    jobs = json.loads(run(text, "--format=github", "--split-torch").stdout)["include"]
     assert len({job["name"] for job in jobs}) == len(jobs) == 256
     assert sorted(cell for job in jobs for cell in job["cells"]) == sorted(ids(plan(text)))
     for job in jobs:

@@ -124,7 +124,8 @@ def test_source_is_for_one_recipe(run):
 
 def test_recipes_that_need_each_other_share_their_jobs(run):
     def jobs(recipes, *flags):
-        found = json.loads(run(recipes, "--format=github", *flags).stdout)["include"]
+        output = run(recipes, "--format=github", "--split-torch", *flags).stdout
+        found = json.loads(output)["include"]
         assert len({job["name"] for job in found}) == len(found)
         return [("".join(sorted(cell.split("/")[0] for cell in job["cells"]))) for job in found]
 

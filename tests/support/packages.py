@@ -26,14 +26,14 @@ def add_wheel(index, name, version="1.0", files=None):
             wheel.writestr(path, data)
 
 
-def torch_index(folder, version, cuda):
+def torch_index(folder, version, cuda, more=None):
     """An index at <folder>/cu130 with a torch that only says what it is."""
     files = {
         "torch/__init__.py": f"from . import _C, version\n__version__ = {version!r}\nprint('hi')",
         "torch/version.py": f"cuda = {cuda!r}",
         "torch/_C.py": "_GLIBCXX_USE_CXX11_ABI = True",
     }
-    add_wheel(folder / "cu130", "torch", version, files)
+    add_wheel(folder / "cu130", "torch", version, {**files, **(more or {})})
     return folder
 
 
