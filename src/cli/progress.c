@@ -74,7 +74,7 @@ static double seconds_to_come(const CellRun *work)
 
     if (!work->leader && cell_run_state(work) <= CELL_WORKING &&
         work->client.tally.files->len == 0) {
-        history_forecast(run->machine->services.history, run->recipe->name, work->cell, &cost);
+        history_forecast(run->machine->services.history, run->recipe, work->cell, &cost);
     }
     return cost.seconds;
 }

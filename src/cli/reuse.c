@@ -22,18 +22,18 @@ static void add_cell(Shares *shares, const CellRun *work)
 {
     const History *history = work->run->machine->services.history;
     const GPtrArray *files = work->client.tally.files;
-    const char *project = work->run->recipe->name;
+    const Recipe *recipe = work->run->recipe;
     Cost cost;
 
     if (work->wheel && files->len == 0) {
-        history_forecast(history, project, work->cell, &cost);
+        history_forecast(history, recipe, work->cell, &cost);
         add_whole(shares, cost.seconds);
     }
     for (guint i = 0; i < files->len; i++) {
         const FileTally *file = files->pdata[i];
         shares->spent += file->cpu_seconds;
         if (file->how == HOW_STORE) {
-            add_whole(shares, history_file_seconds(history, project, file->name, work->cell));
+            add_whole(shares, history_file_seconds(history, recipe, file->name, work->cell));
         } else if (file->how == HOW_STEPS) {
             add_whole(shares, file->spared_seconds);
         } else {

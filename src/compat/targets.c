@@ -169,6 +169,20 @@ Targets *targets_of_kind(const Targets *targets, bool ptx)
     return chosen;
 }
 
+/* A target whose own PTX is shipped needs its own cicc anyway. */
+Targets *targets_assembled(const Targets *targets, int from)
+{
+    Targets *assembled = targets_new();
+
+    for (guint i = 0; from && i < targets->len; i++) {
+        Arch arch = targets_at(targets, i);
+        if (!arch.suffix && arch.sm > from && !targets_have(targets, (Arch){arch.sm, 0, true})) {
+            targets_add(assembled, arch);
+        }
+    }
+    return assembled;
+}
+
 bool targets_equal(const Targets *a, const Targets *b)
 {
     bool equal = a->len == b->len;

@@ -19,6 +19,8 @@ void targets_add_all(Targets *targets, const Targets *more);
 Targets *targets_minus(const Targets *a, const Targets *b);
 /* Just the PTX, or just the SASS. */
 Targets *targets_of_kind(const Targets *targets, bool ptx);
+/* Those that `build.ptx-from` assembles out of the PTX for `from`, which may be 0. */
+Targets *targets_assembled(const Targets *targets, int from);
 
 /* In a list, as matrices and torch write one, "9.0+PTX" stands for both SASS and PTX. Reading
  * passes over what is no target, and takes NULL. */

@@ -6,6 +6,7 @@
 
 struct Feasibility {
     const Compat *compat;
+    int ptx_from;
     GPtrArray *warnings;
     GHashTable *warned;
     Nearest *nearest;
@@ -13,13 +14,15 @@ struct Feasibility {
     const TorchRelease *newest_torch;
 };
 
-Feasibility *feasibility_new(const Compat *compat, GPtrArray *warnings)
+Feasibility *feasibility_new(const Recipe *recipe, GPtrArray *warnings)
 {
+    const Compat *compat = recipe->compat;
     const GPtrArray *cuda = compat_cuda_releases(compat);
     const GPtrArray *torch = compat_torch_releases(compat);
     Feasibility *feasibility = g_new(Feasibility, 1);
 
     *feasibility = (Feasibility){.compat = compat,
+                                 .ptx_from = recipe->build.ptx_from,
                                  .warnings = warnings,
                                  .warned = g_hash_table_new(g_str_hash, g_str_equal),
                                  .nearest = nearest_new(compat),
@@ -110,6 +113,15 @@ static char *cuda_objection(const Feasibility *feasibility, const Cell *cell)
             g_autofree char *name = describe_sm(feasibility->compat, arch);
             g_autofree char *advice = target_advice(feasibility->compat, cuda, arch);
             return g_strdup_printf("CUDA %s cannot target %s; %s", cell->cuda, name, advice);
+        }
+    }
+    if (feasibility->ptx_from &&
+        !compat_cuda_targets(cuda, (Arch){feasibility->ptx_from, 0, false})) {
+        g_autoptr(Targets) assembled = targets_assembled(cell->targets, feasibility->ptx_from);
+        if (assembled->len > 0) {
+            return g_strdup_printf(
+                "CUDA %s cannot target sm_%d, which build.ptx-from names; raise that key",
+                cell->cuda, feasibility->ptx_from);
         }
     }
     return NULL;

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "plan/cell.h"
+#include "plan/recipe.h"
 
 /* Remembers what it worked out for one cell, for the next. */
 typedef struct Feasibility Feasibility;
 
 /* Appends each doubt, once, to `warnings`. */
-Feasibility *feasibility_new(const Compat *compat, GPtrArray *warnings);
+Feasibility *feasibility_new(const Recipe *recipe, GPtrArray *warnings);
 void feasibility_free(Feasibility *feasibility);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Feasibility, feasibility_free)
 

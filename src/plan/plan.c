@@ -259,7 +259,7 @@ static bool check_label(const Recipe *recipe, GError **error)
 Plan *plan_make(const Recipe *recipe, const PlanInstalled *installed, GError **error)
 {
     g_autoptr(Plan) plan = plan_new(recipe);
-    g_autoptr(Feasibility) feasibility = feasibility_new(recipe->compat, plan->warnings);
+    g_autoptr(Feasibility) feasibility = feasibility_new(recipe, plan->warnings);
     g_autoptr(GHashTable) wheels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GArray) combinations = matrix_combine(

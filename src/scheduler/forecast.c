@@ -11,7 +11,7 @@ Cost *forecast_plan(const Plan *plan, const Recipe *recipe, History *history)
         const Cost *known = g_hash_table_lookup(by_targets, targets);
         if (known) {
             costs[i] = *known;
-        } else if (history_forecast(history, recipe->name, plan->cells->pdata[i], &costs[i])) {
+        } else if (history_forecast(history, recipe, plan->cells->pdata[i], &costs[i])) {
             g_hash_table_insert(by_targets, g_steal_pointer(&targets), &costs[i]);
         } else {
             return NULL;

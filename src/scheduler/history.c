@@ -164,7 +164,20 @@ static void add_cost(Cost *total, Cost cost)
     *total = (Cost){total->seconds + cost.seconds, MAX(total->peak, cost.peak)};
 }
 
-static void forecast_file(json_t *targets, const Cell *cell, Cost *total)
+/* The targets that each get a step of this tool. */
+static Targets *targets_of_tool(const char *tool, const Recipe *recipe, const Cell *cell)
+{
+    int from = g_str_equal(tool, "ptxas") ? 0 : recipe->build.ptx_from;
+    g_autoptr(Targets) assembled = targets_assembled(cell->targets, from);
+    Targets *own = targets_minus(cell->targets, assembled);
+
+    if (assembled->len > 0) {
+        targets_add(own, (Arch){from, 0, false});
+    }
+    return own;
+}
+
+static void forecast_file(json_t *targets, const Targets *wanted, Cost *total)
 {
     json_t *common = json_object_get(targets, "");
 
@@ -172,29 +185,30 @@ static void forecast_file(json_t *targets, const Cell *cell, Cost *total)
     if (common && json_object_size(targets) == 1) {
         return;
     }
-    for (guint i = 0; i < cell->targets->len && !targets_at(cell->targets, i).ptx; i++) {
-        g_autofree char *number = arch_number(targets_at(cell->targets, i));
+    for (guint i = 0; i < wanted->len && !targets_at(wanted, i).ptx; i++) {
+        g_autofree char *number = arch_number(targets_at(wanted, i));
         json_t *record = json_object_get(targets, number);
         add_cost(total, record ? cost_of(record) : largest_of(targets));
     }
 }
 
-double history_file_seconds(const History *history, const char *project, const char *file,
+double history_file_seconds(const History *history, const Recipe *recipe, const char *file,
                             const Cell *cell)
 {
     Cost cost = {0};
     const char *tool;
     json_t *files;
 
-    json_object_foreach (json_object_get(history->projects, project), tool, files) {
-        forecast_file(json_object_get(files, file), cell, &cost);
+    json_object_foreach (json_object_get(history->projects, recipe->name), tool, files) {
+        g_autoptr(Targets) wanted = targets_of_tool(tool, recipe, cell);
+        forecast_file(json_object_get(files, file), wanted, &cost);
     }
     return cost.seconds;
 }
 
-bool history_forecast(const History *history, const char *project, const Cell *cell, Cost *cost)
+bool history_forecast(const History *history, const Recipe *recipe, const Cell *cell, Cost *cost)
 {
-    json_t *tools = json_object_get(history->projects, project);
+    json_t *tools = json_object_get(history->projects, recipe->name);
     const char *tool;
     const char *file;
     json_t *files;
@@ -202,8 +216,9 @@ bool history_forecast(const History *history, const char *project, const Cell *c
 
     *cost = (Cost){0};
     json_object_foreach (tools, tool, files) {
+        g_autoptr(Targets) wanted = targets_of_tool(tool, recipe, cell);
         json_object_foreach (files, file, targets) {
-            forecast_file(targets, cell, cost);
+            forecast_file(targets, wanted, cost);
         }
     }
     return cost->peak > 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "plan/cell.h"
+#include "plan/recipe.h"
 
 typedef struct History History;
 
@@ -32,8 +33,8 @@ Cost history_expect(const History *history, const StepName *step);
 void history_record(History *history, const StepName *step, Cost cost);
 
 /* The CPU seconds of one file's steps from an empty store; 0 when it has no history. */
-double history_file_seconds(const History *history, const char *project, const char *file,
+double history_file_seconds(const History *history, const Recipe *recipe, const char *file,
                             const Cell *cell);
 /* The CPU seconds of a cell's steps from an empty store, and the peak of the largest one.
  * False when the project has no history. */
-bool history_forecast(const History *history, const char *project, const Cell *cell, Cost *cost);
+bool history_forecast(const History *history, const Recipe *recipe, const Cell *cell, Cost *cost);

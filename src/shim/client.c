@@ -1,5 +1,6 @@
 #include "shim/client.h"
 
+#include "shim/python_names.h"
 #include "store/store.h"
 
 static ShimClient *greet(ShimClient fields, bool call, GError **error)
@@ -61,9 +62,9 @@ bool client_put(const ShimClient *client, const Digest *key, const char *text, c
     return true;
 }
 
-void client_note_python(const ShimClient *client, const char *names)
+void client_note_python(const ShimClient *client, const GPtrArray *files)
 {
-    if (strstr(names, "/Python.h\n") || strstr(names, "/pyconfig.h\n")) {
+    if (python_names_reached(files)) {
         g_autofree char *arguments = words_join(client->call->arguments, " ");
         client_ask(client,
                    (Message){OP_PYTHON, .limited = strstr(arguments, "-D Py_LIMITED_API") != NULL});

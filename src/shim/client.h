@@ -25,8 +25,8 @@ char *client_get(const ShimClient *client, const Digest *key, char *const *files
 bool client_put(const ShimClient *client, const Digest *key, const char *text, char *const *files,
                 bool progress, GError **error);
 
-/* Tells the run if Python's headers are among the names, which each end a line. Another Python's
+/* Tells the run if Python's headers are among the files. Another Python's
  * call then need not wait. */
-void client_note_python(const ShimClient *client, const char *names);
+void client_note_python(const ShimClient *client, const GPtrArray *files);
 /* Fails the cell for a fault of the shim's own, such as a store that cannot be written. */
 void client_fail(const ShimClient *client, const GError *error);

@@ -47,9 +47,8 @@ static How find_or_make(const ShimClient *client, Outcome *outcome, GError **err
         return HOW_STORE;
     }
     How how = run_steps(client, why, outcome, error);
-    g_autofree char *unseen = inputs_unseen(result->inputs->str);
-    bool keep = how != HOW_WHOLE && how != HOW_STOPPED && outcome->exact && !unseen &&
-                shim_config_tools_hold(client->config);
+    bool keep =
+        how != HOW_WHOLE && how != HOW_STOPPED && outcome_may_be_kept(outcome, client->config);
     return !keep || call_cache_keep(client, description, result, error) ? how : HOW_STOPPED;
 }
 
@@ -92,7 +91,8 @@ How compile_call(const ShimClient *client, Outcome *outcome, GError **error)
     }
     GString *inputs = outcome->result.inputs;
     if (!python_free_gave(inputs->str)) {
-        client_note_python(client, inputs->str);
+        g_autoptr(GPtrArray) files = inputs_files(inputs->str);
+        client_note_python(client, files);
     }
     g_string_append(inputs, call->options_read->str);
     return !call->depfile || depfile_write(config, call, inputs->str, error) ? how : HOW_STOPPED;

@@ -7,8 +7,7 @@
 #include "protocol/fingerprint.h"
 #include "shim/build_folder.h"
 #include "shim/cell_folder.h"
-
-#define LARGEST_SOURCE (32 * MIB)
+#include "shim/source_text.h"
 
 /* The first time that a name was used. */
 typedef struct {
@@ -354,13 +353,13 @@ Observed observation_conclude(Observation *observation, const OsExit *end)
     return observed;
 }
 
-static const char *clock_macro_in(const char *path)
+static const char *clock_macro_in(const ShimConfig *config, const char *name)
 {
     bool fixed = g_getenv("SOURCE_DATE_EPOCH") != NULL;
-    g_autofree char *text = file_size(path) < LARGEST_SOURCE ? file_read(path, NULL) : NULL;
+    g_autofree char *text = source_text_read_whole(config, name);
 
     for (const char *const *macro = ARGV("__TIMESTAMP__", fixed ? NULL : "__DATE__", "__TIME__");
-         text && *macro; macro++) {
+         *macro; macro++) {
         if (strstr(text, *macro)) {
             return *macro;
         }
@@ -373,10 +372,8 @@ void observation_note_clock(const ShimConfig *config, GString *inputs)
     g_auto(InputReader) reader = {.rest = inputs->str};
 
     while (inputs_next(&reader)) {
-        g_autofree char *path = reader.input.kind == INPUT_FILE
-                                    ? roots_resolve(config->files.roots, reader.input.name)
-                                    : NULL;
-        const char *macro = path ? clock_macro_in(path) : NULL;
+        const char *macro =
+            reader.input.kind == INPUT_FILE ? clock_macro_in(config, reader.input.name) : NULL;
         if (macro) {
             inputs_add_unseen(inputs, "%s uses %s", reader.input.name, macro);
             return;

@@ -130,7 +130,8 @@ int passthrough_miss(const ShimClient *client, const char *why, GString *inputs,
     int code = run(client, order, argv, inputs, printed);
 
     observation_note_clock(client->config, inputs);
-    client_note_python(client, inputs->str);
+    g_autoptr(GPtrArray) files = inputs_files(inputs->str);
+    client_note_python(client, files);
     return code;
 }
 

@@ -9,29 +9,19 @@
 #define OTHERS_FOLDERS "(^|/)(third[-_]?party|3rd[-_]?party|extern(al)?|vendor|_?deps|cutlass)/"
 #define COMPARISON "([<>]=?|[=!]=)"
 
-/* A target whose own PTX is shipped needs its own cicc anyway. */
-static bool is_assembled(Arch arch, int from, const Targets *produced)
-{
-    return !arch.ptx && !arch.suffix && arch.sm > from &&
-           !targets_have(produced, (Arch){arch.sm, 0, true});
-}
-
 Targets *ptx_from_apply(Call *call, const ShimConfig *config)
 {
-    Targets *assembled = targets_new();
     g_autofree char *given = words_join(call->targets, " ");
     /* Link-time code is no PTX. */
     bool applies = config->ptx_from && retarget_applies(call) && !strstr(given, "lto_");
     g_autoptr(Targets) produced = applies ? gencode_produced(call->targets) : NULL;
+    Targets *assembled = produced ? targets_assembled(produced, config->ptx_from) : targets_new();
     g_autoptr(GPtrArray) options = words_new();
 
     for (guint i = 0; produced && i < produced->len; i++) {
         Arch arch = targets_at(produced, i);
-        bool shared = is_assembled(arch, config->ptx_from, produced);
+        bool shared = targets_have(assembled, arch);
         gencode_add(options, shared ? (Arch){config->ptx_from, 0, true} : arch, arch);
-        if (shared) {
-            targets_add(assembled, arch);
-        }
     }
     if (assembled->len > 0) {
         g_ptr_array_unref(call->targets);
@@ -87,11 +77,11 @@ static void review_file(const ShimClient *client, const Targets *assembled, cons
 
 void ptx_from_review(const ShimClient *client, const Targets *assembled, const char *inputs)
 {
-    g_auto(InputReader) reader = {.rest = assembled->len > 0 ? inputs : ""};
+    g_autoptr(GPtrArray) files = inputs_files(assembled->len > 0 ? inputs : "");
 
-    while (inputs_next(&reader)) {
-        const char *name = reader.input.name;
-        if (reader.input.kind == INPUT_FILE && build_folder_holds(name) &&
+    for (guint i = 0; i < files->len; i++) {
+        const char *name = files->pdata[i];
+        if (build_folder_holds(name) &&
             !g_regex_match_simple(OTHERS_FOLDERS, name, G_REGEX_RAW | G_REGEX_CASELESS, 0)) {
             review_file(client, assembled, name);
         }

@@ -103,9 +103,7 @@ static char *conclude(Trial *trial, const ShimClient *client, const char *why, G
     /* A depfile may leave out system headers. */
     g_autoptr(GPtrArray) files = inputs_files(outcome->result.inputs->str);
     char *objection = python_names_objection(trial->names, files);
-    g_autofree char *unseen = inputs_unseen(outcome->result.inputs->str);
-    if (!objection && !outcome->stored && outcome->exact && !unseen &&
-        shim_config_tools_hold(client->config)) {
+    if (!objection && !outcome->stored && outcome_may_be_kept(outcome, client->config)) {
         result_keep(client, &trial->key, &outcome->result, error);
     }
     inputs_merge(outcome->result.inputs, python_names_inputs(trial->names));

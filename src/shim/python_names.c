@@ -56,6 +56,17 @@ static char *find_name(const ShimConfig *config, const char *file, GHashTable *m
     return NULL;
 }
 
+bool python_names_reached(const GPtrArray *files)
+{
+    for (guint i = 0; i < files->len; i++) {
+        if (g_str_has_suffix(files->pdata[i], "/Python.h") ||
+            g_str_has_suffix(files->pdata[i], "/pyconfig.h")) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool python_names_promise(const ShimConfig *config, const GPtrArray *files)
 {
     bool promising = words_contain(files, "torch/include/torch/extension.h");
@@ -175,11 +186,11 @@ const char *python_names_inputs(const PythonNames *names)
 
 char *python_names_objection(const PythonNames *names, const GPtrArray *files)
 {
+    if (python_names_reached(files)) {
+        return g_strdup("it includes them by another way too");
+    }
     for (guint i = 0; i < files->len; i++) {
         const char *file = files->pdata[i];
-        if (g_str_has_suffix(file, "/Python.h") || g_str_has_suffix(file, "/pyconfig.h")) {
-            return g_strdup("it includes them by another way too");
-        }
         bool passed_over =
             g_str_has_prefix(file, PYTHON_FREE_FOLDER) ||
             (!build_folder_holds(file) && g_hash_table_contains(names->headers, file));

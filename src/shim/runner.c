@@ -38,6 +38,13 @@ void outcome_clear(Outcome *outcome)
     g_free(outcome->obstacle);
 }
 
+bool outcome_may_be_kept(const Outcome *outcome, const ShimConfig *config)
+{
+    g_autofree char *unseen = inputs_unseen(outcome->result.inputs->str);
+
+    return outcome->exact && !unseen && shim_config_tools_hold(config);
+}
+
 static char *in_step_folder(const Runner *runner, const char *name)
 {
     return g_build_filename(runner->step_folder, name, NULL);
@@ -181,10 +188,8 @@ static bool preprocess(Task *task, const ShimClient *client, GError **error)
     if (runner->config->explain && task == runner->tasks) {
         note_includes(task, client);
     }
-    g_autofree char *joined = words_join(task->rule, "\n");
-    g_autofree char *names = g_strconcat(joined, "\n", NULL);
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&runner->mutex);
-    client_note_python(runner->client, names);
+    client_note_python(runner->client, task->rule);
     return true;
 }
 
@@ -209,17 +214,18 @@ static bool take_by_text(Task *task, const ShimClient *client, const Digest *tex
     const Runner *runner = task->runner;
     g_autofree char *object = in_step_folder(runner, STEPS_OBJECT);
     g_autofree char *why = NULL;
-    Digest now;
 
     if (!result_find(client, text_key, object, &task->outcome.result, &why)) {
         return false;
     }
     Task scan = {task->runner, task[-1].step, .outcome = {.result = result_new(), .exact = true}};
     run_program(&scan, client, true);
-    bool same = may_keep(&scan) &&
-                step_key_of_text(runner->config, client->call, task->step, runner->step_folder,
-                                 scan.outcome.result.printed->str, &now, NULL) &&
-                digest_equal(&now, text_key);
+    g_autoptr(GPtrArray) inputs =
+        may_keep(&scan) ? step_digest_inputs(task->step, runner->step_folder, NULL) : NULL;
+    Digest now = inputs ? step_key_of_text(runner->config, client->call, task->step, inputs,
+                                           scan.outcome.result.printed->str)
+                        : (Digest){0};
+    bool same = digest_equal(&now, text_key);
     inputs_merge(task->outcome.result.inputs, scan.outcome.result.inputs->str);
     outcome_clear(&scan.outcome);
     return same;
@@ -227,21 +233,22 @@ static bool take_by_text(Task *task, const ShimClient *client, const Digest *tex
 
 /* It reads the headers once more, and the assembler may read any file. So its key leads to a list
  * of results, each with what it was seen to read. */
-static bool compile_host(Task *task, const ShimClient *client, const Digest *key, GError **error)
+static bool compile_host(Task *task, const ShimClient *client, const GPtrArray *inputs,
+                         GError **error)
 {
     const Runner *runner = task->runner;
     const char *scanned = task > runner->tasks ? task[-1].withheld : NULL;
     Result *result = &task->outcome.result;
     g_autofree char *object = in_step_folder(runner, STEPS_OBJECT);
     g_autofree char *why = NULL;
-    Digest text_key = *key;
+    Digest key = step_key(runner->config, client->call, task->step, inputs);
+    Digest text_key =
+        scanned ? step_key_of_text(runner->config, client->call, task->step, inputs, scanned) : key;
 
-    if ((scanned && !step_key_of_text(runner->config, client->call, task->step, runner->step_folder,
-                                      scanned, &text_key, error)) ||
-        !client_ask(client, (Message){OP_CLAIM, .key = text_key})) {
+    if (!client_ask(client, (Message){OP_CLAIM, .key = text_key})) {
         return false;
     }
-    if (result_find(client, key, object, result, &why) ||
+    if (result_find(client, &key, object, result, &why) ||
         (scanned && take_by_text(task, client, &text_key))) {
         note_reuse(task, client);
         return true;
@@ -249,23 +256,25 @@ static bool compile_host(Task *task, const ShimClient *client, const Digest *key
     run_program(task, client, true);
     return !may_keep(task) ||
            (result_keep_object(client, object, result, error) &&
-            result_keep(client, key, result, error) &&
+            result_keep(client, &key, result, error) &&
             (!scanned || !task->only_text || result_keep(client, &text_key, result, error)));
 }
 
 /* NVIDIA's tools read only what earlier steps wrote. */
-static bool compile_device(Task *task, const ShimClient *client, const Digest *key, GError **error)
+static bool compile_device(Task *task, const ShimClient *client, const GPtrArray *inputs,
+                           GError **error)
 {
+    Digest key = step_key(client->config, client->call, task->step, inputs);
     GString *printed = task->outcome.result.printed;
     g_autoptr(GPtrArray) outputs = words_new();
 
     for (guint i = 0; i < task->step->outputs->len; i++) {
         g_ptr_array_add(outputs, in_step_folder(task->runner, task->step->outputs->pdata[i]));
     }
-    if (!client_ask(client, (Message){OP_CLAIM, .key = *key})) {
+    if (!client_ask(client, (Message){OP_CLAIM, .key = key})) {
         return false;
     }
-    g_autofree char *stored = client_get(client, key, words_vector(outputs));
+    g_autofree char *stored = client_get(client, &key, words_vector(outputs));
     if (stored) {
         g_string_assign(printed, stored);
         note_reuse(task, client);
@@ -273,14 +282,13 @@ static bool compile_device(Task *task, const ShimClient *client, const Digest *k
     }
     run_program(task, client, false);
     return !may_keep(task) ||
-           client_put(client, key, printed->str, words_vector(outputs), true, error);
+           client_put(client, &key, printed->str, words_vector(outputs), true, error);
 }
 
 /* False for a failure that is not the step's own. */
 static bool perform(Task *task, GError **error)
 {
     g_autoptr(ShimClient) client = client_open_step(task->runner->client, error);
-    Digest key;
 
     if (!client) {
         return false;
@@ -288,9 +296,9 @@ static bool perform(Task *task, GError **error)
     if (step_preprocesses(task->step)) {
         return preprocess(task, client, error);
     }
-    return step_key(client->config, client->call, task->step, task->runner->step_folder, &key,
-                    error) &&
-           (task->step->host ? compile_host : compile_device)(task, client, &key, error);
+    g_autoptr(GPtrArray) inputs = step_digest_inputs(task->step, task->runner->step_folder, error);
+    return inputs &&
+           (task->step->host ? compile_host : compile_device)(task, client, inputs, error);
 }
 
 static bool ends_call(const Task *task)

@@ -25,6 +25,8 @@ typedef struct {
 
 void outcome_clear(Outcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outcome, outcome_clear)
+/* Whether a whole call's result may go into its list: it follows from inputs that were all seen. */
+bool outcome_may_be_kept(const Outcome *outcome, const ShimConfig *config);
 
 /* Leaves STEPS_OBJECT in the step folder. */
 void runner_run(const ShimClient *client, const Steps *steps, const char *step_folder,

@@ -63,12 +63,17 @@ char *source_text_blank_comments(char *text)
     return text;
 }
 
-char *source_text_read(const ShimConfig *config, const char *name)
+char *source_text_read_whole(const ShimConfig *config, const char *name)
 {
     g_autofree char *path = roots_resolve(config->files.roots, name);
-    char *text = path && file_size(path) < LARGEST_SOURCE ? file_read(path, NULL) : NULL;
 
-    return text ? source_text_blank_comments(text) : g_strdup("");
+    return (path && file_size(path) < LARGEST_SOURCE ? file_read(path, NULL) : NULL)
+               ?: g_strdup("");
+}
+
+char *source_text_read(const ShimConfig *config, const char *name)
+{
+    return source_text_blank_comments(source_text_read_whole(config, name));
 }
 
 size_t source_text_next_word(const char **at)

@@ -3,8 +3,10 @@
 
 #include "protocol/shim_config.h"
 
-/* The file of a stable name, with spaces in the place of its comments. Empty for one that cannot be
- * read, and as good as empty for one that is no text. */
+/* The file of a stable name. Empty for one that cannot be read, and as good as empty for one that
+ * is no text. */
+char *source_text_read_whole(const ShimConfig *config, const char *name);
+/* With spaces in the place of its comments. */
 char *source_text_read(const ShimConfig *config, const char *name);
 /* The same for a text, in place. */
 char *source_text_blank_comments(char *text);

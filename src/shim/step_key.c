@@ -13,9 +13,23 @@ static bool digest_of_input(const char *step_folder, const char *name, Digest *d
     return digest_of_file(path, digest, error);
 }
 
+GPtrArray *step_digest_inputs(const Step *step, const char *step_folder, GError **error)
+{
+    g_autoptr(GPtrArray) inputs = words_new();
+
+    for (guint i = 0; i < step->inputs->len; i++) {
+        Digest digest;
+        if (!digest_of_input(step_folder, step->inputs->pdata[i], &digest, error)) {
+            return NULL;
+        }
+        words_add(inputs, digest.hex);
+    }
+    return g_steal_pointer(&inputs);
+}
+
 /* `words` stand for the step's arguments. */
-static bool key_of(const ShimConfig *config, const Step *step, const char *step_folder,
-                   GPtrArray *words, Digest *key, GError **error)
+static Digest key_of(const ShimConfig *config, const Step *step, GPtrArray *words,
+                     const GPtrArray *inputs)
 {
     g_autoptr(Hasher) hasher = hasher_new();
 
@@ -24,22 +38,15 @@ static bool key_of(const ShimConfig *config, const Step *step, const char *step_
     hasher_add_text(hasher, !step->host                                     ? step->tool
                             : g_str_equal(step->argv->pdata[0], config->cc) ? "cc"
                                                                             : "c++");
-    for (guint i = 0; i < step->inputs->len; i++) {
-        Digest digest;
-        if (!digest_of_input(step_folder, step->inputs->pdata[i], &digest, error)) {
-            return false;
-        }
-        words_add(words, digest.hex);
-    }
+    words_extend(words, inputs);
     for (guint i = 0; i < words->len; i++) {
         hasher_add_text(hasher, words->pdata[i]);
     }
-    *key = hasher_finish(hasher);
-    return true;
+    return hasher_finish(hasher);
 }
 
-bool step_key(const ShimConfig *config, const Call *call, const Step *step, const char *step_folder,
-              Digest *key, GError **error)
+Digest step_key(const ShimConfig *config, const Call *call, const Step *step,
+                const GPtrArray *inputs)
 {
     g_autoptr(GPtrArray) words = step_folder_variables(config, call);
 
@@ -49,11 +56,11 @@ bool step_key(const ShimConfig *config, const Call *call, const Step *step, cons
     for (guint i = 1; i < step->argv->len; i++) {
         words_add(words, step->argv->pdata[i]);
     }
-    return key_of(config, step, step_folder, words, key, error);
+    return key_of(config, step, words, inputs);
 }
 
-bool step_key_of_text(const ShimConfig *config, const Call *call, const Step *step,
-                      const char *step_folder, const char *printed, Digest *key, GError **error)
+Digest step_key_of_text(const ShimConfig *config, const Call *call, const Step *step,
+                        const GPtrArray *inputs, const char *printed)
 {
     g_autoptr(GPtrArray) words = step_folder_variables(config, call);
     g_autoptr(GPtrArray) argv = words_new();
@@ -69,7 +76,7 @@ bool step_key_of_text(const ShimConfig *config, const Call *call, const Step *st
             }
         }
     }
-    return key_of(config, step, step_folder, words, key, error);
+    return key_of(config, step, words, inputs);
 }
 
 /* nvcc's own id depends on the source's real path and on the run. Ours follows from the host's view

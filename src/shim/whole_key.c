@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "io/files.h"
 #include "os/fs.h"
+#include "shim/build_folder.h"
 #include "shim/unwatched.h"
 #include "store/store.h"
 
@@ -73,8 +74,8 @@ static void add_headers_below(Hasher *hasher, const ShimConfig *config, const GR
 
 static void add_own_folder(const ShimConfig *config, const char *stable, GPtrArray *folders)
 {
-    bool own = path_below(stable, "source") || path_below(stable, "tmp");
-    g_autofree char *path = own ? roots_resolve(config->files.roots, stable) : NULL;
+    g_autofree char *path =
+        build_folder_holds(stable) ? roots_resolve(config->files.roots, stable) : NULL;
 
     if (path) {
         g_ptr_array_add(folders, path_absolute(path, NULL));

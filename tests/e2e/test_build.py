@@ -4,7 +4,6 @@ import json
 import os
 import pty
 import subprocess
-import zipfile
 
 import pytest
 from support.program import PROGRAM, environment, wheelmatrix
@@ -114,9 +113,7 @@ def test_a_module_that_does_not_load_fails_with_the_loaders_words(project):
 def test_the_record_the_trace_and_a_gpu_that_was_required(cold):
     trace = cold.folder / "trace.json"
     cold.build("--trace", trace, "--require-gpu", status=4)
-    with zipfile.ZipFile(cold.wheel()) as wheel:
-        [name] = [name for name in wheel.namelist() if name.endswith("/wheelmatrix.json")]
-        record = json.loads(wheel.read(name))
+    record = cold.record()
     assert record["cell"]["arch"] == ["8.0"] and record["compiled"] == {"cuda_files": 1}
     assert record["tools"]["nvcc"].startswith(record["cell"]["cuda"])
     slices = [event for event in json.loads(trace.read_text())["traceEvents"] if "dur" in event]

@@ -1,9 +1,7 @@
 """What makes no difference to a step's input does not make it run again."""
 
-import json
 import re
 import uuid
-import zipfile
 
 import pytest
 from support.downloads import downloads_file
@@ -91,9 +89,7 @@ def test_ptx_from_runs_cicc_once_for_the_plain_targets(tmp_path):
     assert len(machine_code(project.library())) == 6
     [warning] = [line for line in report["output"].splitlines() if "ptx-from" in line]
     assert "include/newer.h tests `890 <= (__CUDA_ARCH__`" in warning and "sm_89" in warning
-    with zipfile.ZipFile(project.wheel()) as wheel:
-        [name] = [name for name in wheel.namelist() if name.endswith("/wheelmatrix.json")]
-        assert json.loads(wheel.read(name))["ptx_from"] == "8.0"
+    assert project.record()["ptx_from"] == "8.0"
 
     project.matrix["matrix"]["arch"] = "10.0"
     report = project.build()
@@ -104,6 +100,17 @@ def test_ptx_from_runs_cicc_once_for_the_plain_targets(tmp_path):
 def test_ptx_from_is_one_plain_target(project, value):
     project.matrix["build"]["ptx-from"] = value
     assert "one plain target" in wheelmatrix("plan", project.arguments()[1], status=2).output
+
+
+def test_ptx_from_is_a_target_of_the_toolkit(project):
+    project.matrix["matrix"]["cuda"] = ["12.4", "13.0"]
+    project.matrix["build"]["ptx-from"] = "7.0"
+    said = wheelmatrix("plan", project.arguments()[1]).output
+    assert "CUDA 13.0 cannot target sm_70, which build.ptx-from names" in said
+    assert said.count("ptx-from") == 1
+
+    project.matrix["build"]["ptx-from"] = "10.0"
+    assert "ptx-from" not in wheelmatrix("plan", project.arguments()[1]).output
 
 
 def test_the_summary_says_what_was_reused_and_what_bound_the_rest(tmp_path):

@@ -1,17 +1,9 @@
 """What a source and its patches put into a real wheel."""
 
-import json
 import shutil
-import zipfile
 
 from support.project import Project, kernel, ran
 from support.repository import commit, serve_git
-
-
-def record_of(project):
-    with zipfile.ZipFile(project.wheel()) as wheel:
-        [name] = [name for name in wheel.namelist() if name.endswith("/wheelmatrix.json")]
-        return json.loads(wheel.read(name))
 
 
 def test_a_commit_that_is_not_the_tip_is_what_the_wheel_holds(tmp_path):
@@ -23,7 +15,7 @@ def test_a_commit_that_is_not_the_tip_is_what_the_wheel_holds(tmp_path):
         project.build()
         assert project.call("answer") == 1001
         assert f".g{pinned[:10]}-" in project.wheel().name
-        assert record_of(project)["source"]["commit"] == pinned
+        assert project.record()["source"]["commit"] == pinned
 
         assert tip in project.build("--source", f"{server.url}/source@main", status=2)["output"]
 
@@ -47,7 +39,7 @@ def test_patches_change_the_wheel_and_one_that_fails_compiles_nothing(tmp_path):
     patch.write_text(f"{header}-{line % 42}\n+{line % 'TARGET'}\n")
     project.build("--source", archive)
     assert project.call("answer") == 80
-    names = [each["name"] for each in record_of(project)["patches"]]
+    names = [each["name"] for each in project.record()["patches"]]
     assert names == ["answer.patch", "replacement in csrc/answer.cu"]
 
 

@@ -122,6 +122,12 @@ class Project:
     def wheel(self, cell=0):
         return self.out / self.report()["cells"][cell]["wheel"]
 
+    def record(self, cell=0):
+        """The build record in the wheel."""
+        with zipfile.ZipFile(self.wheel(cell)) as wheel:
+            [name] = [name for name in wheel.namelist() if name.endswith("/wheelmatrix.json")]
+            return json.loads(wheel.read(name))
+
     def library(self, cell=0):
         """The path of the wheel's library, unpacked."""
         with zipfile.ZipFile(self.wheel(cell)) as wheel:

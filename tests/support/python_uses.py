@@ -1,8 +1,5 @@
 """C++ files that include torch/extension.h, and use more or less of Python."""
 
-import json
-import zipfile
-
 from support.script_project import ScriptProject
 
 
@@ -48,9 +45,7 @@ class PythonUses(ScriptProject):
 
     def listed(self):
         """The files that the build record calls Python-free."""
-        with zipfile.ZipFile(self.wheel()) as wheel:
-            [name] = [name for name in wheel.namelist() if name.endswith("/wheelmatrix.json")]
-            return json.loads(wheel.read(name))["compiled"].get("python_free", [])
+        return self.record()["compiled"].get("python_free", [])
 
     def check(self, report):
         """Of a build with --explain."""

@@ -101,10 +101,15 @@ static void test_history(void)
     g_autoptr(History) both = history_load(store);
     g_autoptr(Targets) targets = targets_from_joined("8.0;9.0");
     Cell cell = {.targets = targets};
-    g_assert_true(history_forecast(both, "p", &cell, &total));
+    Recipe recipe = {.name = "p"};
+    g_assert_true(history_forecast(both, &recipe, &cell, &total));
     g_assert_cmpfloat(total.seconds, ==, 61);
     g_assert_cmpint(total.peak, ==, 800);
-    g_assert_false(history_forecast(both, "other", &cell, &total));
+    recipe.build.ptx_from = 80;
+    g_assert_true(history_forecast(both, &recipe, &cell, &total));
+    g_assert_cmpfloat(total.seconds, ==, 31);
+    recipe.name = "other";
+    g_assert_false(history_forecast(both, &recipe, &cell, &total));
 }
 
 static void test_history_outlives_a_failed_save(void)
