@@ -11,11 +11,14 @@ patches:
   - ../patches/flash-attn/optional-features.patch
   - ../patches/flash-attn/slim.patch
   - ../patches/flash-attn/stable-names.patch
+  - ../patches/flash-attn/philox-only.patch
+  - ../patches/flash-attn/thin-binding.patch
   - {file: ../patches/flash-attn/cxx20.patch, when: {torch: ">=2.12"}}
 matrix:
   arch: 9.0
 build:
   glibc: 2.28
+  ptx-from: 8.0
   requires: [packaging, psutil]
   env:
     # Anything but exactly TRUE, and setup.py downloads a prebuilt wheel.

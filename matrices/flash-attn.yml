@@ -7,11 +7,14 @@ source:
 patches:
   - ../patches/flash-attn/any-target.patch
   - ../patches/flash-attn/optional-features.patch
+  - ../patches/flash-attn/philox-only.patch
+  - ../patches/flash-attn/thin-binding.patch
   - {file: ../patches/flash-attn/cxx20.patch, when: {torch: ">=2.12"}}
 matrix:
   arch: [8.0, 9.0]
 build:
   glibc: 2.28
+  ptx-from: 8.0
   requires: [packaging, psutil]
   env:
     # Anything but exactly TRUE, and setup.py downloads a prebuilt wheel.
