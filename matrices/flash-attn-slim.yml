@@ -4,8 +4,8 @@ extends: _defaults.yml
 name: flash-attn-slim
 label: cu{cuda_number}.torch{torch}.slim.{revision}
 source:
-  pypi: flash-attn==2.8.3
-  sha256: 1e71dd64a9e0280e0447b8a0c2541bad4bf6ac65bdeaa2f90e51a9e57de0370d
+  pypi: flash-attn==2.8.3.post2
+  sha256: d0f9f0b08a986cdeadbffcf5ec8b3a8f514366c68ad1853d3ab061bc83cc340b
 patches:
   - ../patches/flash-attn/any-target.patch
   - ../patches/flash-attn/optional-features.patch
