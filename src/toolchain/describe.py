@@ -2,13 +2,14 @@
 
 interpreter                   the interpreter alone
 environment                   also its packages and its torch
-own-environment               the same, and keeps the bytecode that importing torch compiles
+own-environment               the same, and keeps the bytecode of what each build imports
 missing REQUIREMENT...        those requirements that its packages do not meet
 """
 
 from __future__ import annotations
 
 import base64
+import contextlib
 import csv
 import hashlib
 import importlib
@@ -183,11 +184,23 @@ def missing(texts: list[str]) -> Iterator[str]:
             yield f"{text} (it has {distribution.version})"
 
 
+def import_build_tools() -> None:
+    """A build writes no bytecode, so each would otherwise compile these anew."""
+    commands = ("bdist_wheel", "build", "build_ext", "build_py", "egg_info", "install_lib")
+    names = [f"setuptools.command.{command}" for command in commands]
+    for name in ["setuptools.build_meta", *names, "torch.utils.cpp_extension"]:
+        with contextlib.suppress(Exception):
+            importlib.import_module(name)
+
+
 def answer(question: str, *arguments: str) -> Any:
     if question == "missing":
         return list(missing(list(arguments)))
     sys.dont_write_bytecode = question != "own-environment"
-    return interpreter() if question == "interpreter" else environment()
+    facts = interpreter() if question == "interpreter" else environment()
+    if question == "own-environment":
+        import_build_tools()
+    return facts
 
 
 if __name__ == "__main__":
