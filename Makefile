@@ -23,7 +23,7 @@ OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(BUILD)/assets.o
 PROGRAMS := $(BUILD)/wheelmatrix$(EXE) $(BUILD)/wheelmatrix-shim$(EXE)
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%$(EXE),$(wildcard tests/unit/test_*.c))
 
-.PHONY: all programs unit-tests test demo dist clean
+.PHONY: all programs unit-tests test test-slow demo dist clean
 .DELETE_ON_ERROR:
 all: programs
 programs: $(PROGRAMS)
@@ -35,7 +35,11 @@ include scripts/setup.mk
 # tests/conftest.py gives them.
 suite = pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder $(TESTS)
 test: all unit-tests test-tools
-	@BUILD=$(BUILD) $(with_tools) $(suite)
+	@echo "The tests marked slow are left to 'make test-slow'."
+	@BUILD=$(BUILD) $(with_tools) $(suite) -m "not slow"
+
+test-slow: all unit-tests test-tools
+	@BUILD=$(BUILD) $(with_tools) $(suite) -m slow
 
 demo: all $(TOOLS)/bin/pip
 	$(BUILD)/wheelmatrix build matrices/tinyattn.yml --out wheelhouse

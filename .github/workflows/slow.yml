@@ -20,6 +20,7 @@ jobs:
       fail-fast: false
       matrix:
         target:
+          - test-slow
           - test-install
           - test-windows
           - test-aarch64

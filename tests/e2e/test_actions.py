@@ -130,6 +130,7 @@ def test_from_a_tag_to_an_index_over_two_shards(project, github):
     assert "::error::The release is published, but Pages does not serve" in unserved.log
 
 
+@pytest.mark.slow
 def test_a_private_repository_keeps_its_store_and_a_pull_request_only_reads_it(project, github):
     tools.debian_program("jq")
     commit_project(project)
@@ -221,6 +222,7 @@ def test_more_wheels_than_one_attestation_takes_are_all_attested(github, tmp_pat
     assert sorted(run.attested) == sorted(names)
 
 
+@pytest.mark.slow
 def test_a_shard_exports_what_its_remote_did_not_take(project, github, tmp_path):
     commit_project(project)
     (tmp_path / "kept").mkdir()
@@ -241,6 +243,7 @@ def test_a_shard_exports_what_its_remote_did_not_take(project, github, tmp_path)
         assert len(archive.getnames()) > 1
 
 
+@pytest.mark.slow
 def test_a_stopped_job_goes_on_and_an_unverified_wheel_stays_out(project, github, tmp_path):
     tools.debian_program("jq")
     trial = Project(tmp_path / "trial", python=None)
@@ -264,6 +267,7 @@ def test_a_stopped_job_goes_on_and_an_unverified_wheel_stays_out(project, github
     assert github.api.releases == []
 
 
+@pytest.mark.slow
 def test_githubs_own_runners_publish_what_a_host_with_a_pinned_key_has_tested(
     project, github, tmp_path
 ):

@@ -46,6 +46,7 @@ def test_memory_stays_inside_a_budget_that_an_ungated_build_exceeds(project):
     assert build_within_budget(project)["ran"] == 5
 
 
+@pytest.mark.slow
 def test_steps_that_outgrow_their_record_are_stopped_and_run_later(project):
     write_four(project, 1)
     project.build()

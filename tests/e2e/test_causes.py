@@ -128,6 +128,7 @@ def test_meson(project):
     assert 'meson.build:3:0: ERROR: Dependency "absent" not found' in headline(project)
 
 
+@pytest.mark.slow
 def test_a_download_that_fails_behind_the_projects_own_words(project):
     debian_program("cmake")
     fetch = f"include(FetchContent)\nFetchContent_Declare(a URL {UNREACHABLE}/a.tar)\n"

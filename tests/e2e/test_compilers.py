@@ -61,6 +61,7 @@ def archive_path(manifest, component):
     return "/" + manifest[component]["linux-x86_64"]["relative_path"]
 
 
+@pytest.mark.slow
 def test_the_archives_survive_a_wrong_checksum_and_a_cut_connection(stage):
     folder, manifest = repacked_toolkit()
     nvcc, crt, nvvm = (

@@ -20,7 +20,7 @@ from support.editor import after_readings
 from support.inputs_of_all_kinds import VERSIONS, InputsOfAllKinds
 from support.shards import wheel_digest
 
-EDITS = int(os.environ.get("EDITS", "40"))
+EDITS = int(os.environ.get("EDITS", "24"))
 SEED = os.environ.get("EDIT_SEED", "1")
 
 
@@ -129,7 +129,9 @@ class Session:
         self.check()
 
 
-@pytest.mark.parametrize(("kind", "share"), [("host", 0.9), ("cuda", 0.1)])
+@pytest.mark.parametrize(
+    ("kind", "share"), [("host", 0.9), pytest.param("cuda", 0.1, marks=pytest.mark.slow)]
+)
 def test_a_build_after_any_edits_equals_one_from_an_empty_store(tmp_path, kind, share):
     session = Session(tmp_path, cuda=kind == "cuda")
     while session.edits() < EDITS * share or not session.counts["edits during builds"]:

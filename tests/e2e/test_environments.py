@@ -174,6 +174,7 @@ def test_the_digest_follows_the_packages(stage):
     assert changed()
 
 
+@pytest.mark.slow
 def test_a_python_comes_from_conda_forge_when_uv_cannot_fetch_one(stage):
     """Also shows that a Python without headers is passed over."""
     (stage.folder / "bin").mkdir()

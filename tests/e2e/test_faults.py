@@ -314,6 +314,7 @@ def clean(tmp_path_factory):
 
 # Round by round, so that a run that is cut short has tried every kind.
 @pytest.mark.parametrize(("round", "kind"), [(n, kind) for n in range(ROUNDS) for kind in KINDS])
+@pytest.mark.slow
 def test_fault(tmp_path, clean, kind, round):
     print(f"Repeat with FAULT_SEED={SEED} FAULT_ROUNDS={round + 1}")
     trial = Trial(tmp_path, clean, random.Random(f"{SEED} {kind} {round}"))

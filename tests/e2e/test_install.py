@@ -90,6 +90,7 @@ def test_the_shells_load_the_installed_completions(tmp_path):
             assert shell.complete("wheelmatrix build --dead") == "--deadline", name
 
 
+@pytest.mark.slow
 def test_the_wheel_holds_all_but_glibc_and_says_which(tmp_path):
     debian_program("patchelf")
     script = "scripts/packaging/wheelmatrix_archives.py"

@@ -26,7 +26,7 @@ def expected(tmp_path_factory, servers):
     return digest_from_one_run(tmp_path_factory.mktemp("alone"))
 
 
-@pytest.mark.parametrize("kind", ["http", "s3"])
+@pytest.mark.parametrize("kind", ["http", pytest.param("s3", marks=pytest.mark.slow)])
 def test_three_shards_give_the_bytes_of_one_run(tmp_path, servers, expected, kind):
     remote, compiled = servers[kind], []
     for share in ("1/3", "2/3", "3/3"):
@@ -42,6 +42,7 @@ def test_three_shards_give_the_bytes_of_one_run(tmp_path, servers, expected, kin
     assert wheel_digest(last) == expected
 
 
+@pytest.mark.slow
 def test_a_program_that_is_packed_with_ubuntus_libcurl_uses_s3(tmp_path, servers):
     """Ubuntu 22.04 has libcurl 7.81, whose own signatures S3 refuses."""
     build, remote = tmp_path / "build", servers["s3"]
@@ -64,6 +65,7 @@ def test_a_program_that_is_packed_with_ubuntus_libcurl_uses_s3(tmp_path, servers
         assert "gave up" not in said and ran(project.report(), "cicc") == compiled, said
 
 
+@pytest.mark.slow
 def test_a_corrupt_remote_costs_only_time_and_is_mended(tmp_path, servers, expected):
     url, folder = servers["http"].url + "/corrupt", servers["http"].entries / "corrupt"
     folder.mkdir()

@@ -236,6 +236,7 @@ def test_a_recipe_edits_files_and_requirements_and_waives_a_finding(tmp_path):
     assert "extra-target" in (site / "index.html").read_text()
 
 
+@pytest.mark.slow
 def test_a_windows_wheel_bundles_dlls_and_is_led_to_nvidias(tmp_path):
     def repair(name):
         folder = tmp_path / name

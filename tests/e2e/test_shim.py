@@ -39,7 +39,7 @@ def project(tmp_path):
 
 @pytest.mark.parametrize("cuda", ["installed", "12.8"])
 def test_machine_code_equals_plain_nvccs(project, cuda):
-    flags = ["-O3", "--use_fast_math", "-lineinfo", "--no-compress", "--threads", "4"]
+    flags = ["-std=c++17", "-O3", "--use_fast_math", "-lineinfo", "--no-compress", "--threads", "4"]
     if cuda != "installed":
         micromamba()
     project.use_downloads()
@@ -73,6 +73,7 @@ def test_files_of_one_name_keep_their_anonymous_kernels_apart(project):
     assert (project.call("left"), project.call("right")) == (1, 2)
 
 
+@pytest.mark.slow
 def test_relocatable_code_with_line_information_is_the_same_in_any_folder(tmp_path):
     digests = set()
     for name in ("one", "a deeper/földer"):

@@ -124,11 +124,13 @@ def test_one_more_target_compiles_only_that_target(project):
     assert (ran(report, "cicc"), ran(report, "ptxas")) == (1, 1)
 
 
+@pytest.mark.slow
 def test_a_target_list_that_cub_puts_into_names_misses_every_target(project):
     head = """#include <cub/util_namespace.cuh>
 CUB_NAMESPACE_BEGIN
 __global__ void inside(float *p) { *p = 1; }
 CUB_NAMESPACE_END"""
+    project.matrix["build"]["env"]["MINI_NVCC_FLAGS"] = "-std=c++17"
     project.write("csrc/answer.cu", kernel("answer", head=head, body=""))
     project.build()
     project.matrix["matrix"]["arch"] = "8.0;9.0"

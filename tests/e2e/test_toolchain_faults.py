@@ -174,6 +174,7 @@ def test_a_damaged_manifest_never_gives_another_toolkit(toolkit):
         toolkit.recovers()
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_system_call_while_a_toolkit_is_made(toolkit):
     trace = toolkit.stage.folder / "trace"
     traced = [*strace(), "-o", trace, "-e", f"trace={CHANGING_CALLS}"]
@@ -204,6 +205,7 @@ def processes_in(folder):
     return [path.parent.name for path in Path("/proc").glob("[0-9]*/cmdline") if mentions(path)]
 
 
+@pytest.mark.slow
 def test_a_kill_at_any_moment_while_an_environment_is_made(environment):
     for chance in seeds(1):
         process = environment.stage.start("environment")

@@ -15,7 +15,9 @@ from support.checked import PYTHONS, Checked
 from support.github import GitHub
 from support.repository import commit, git
 
-SEEDS = [int(os.environ["MODEL_SEED"])] if "MODEL_SEED" in os.environ else [1, 2]
+SEEDS = [int(os.environ.get("MODEL_SEED", "1"))]
+if "MODEL_SEED" not in os.environ:
+    SEEDS += [pytest.param(seed, marks=pytest.mark.slow) for seed in (2, 3, 4)]
 STEPS = int(os.environ.get("MODEL_STEPS", "70"))
 GPUS = ["A100", "A30"]
 CHECK_EDITS = [

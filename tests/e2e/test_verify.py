@@ -209,6 +209,7 @@ def test_each_fault_fails_its_own_check_with_its_own_reason(probe):
     assert result["overall"]["state"] == "failed"
 
 
+@pytest.mark.slow
 def test_runs_on_several_gpus_add_up_until_the_bytes_change(probe):
     probe.recipe(SOUND.replace("])", '], gpus=">=8.0,<10.0")'))
     native = probe.verify(status=0, gpu="A100:80").output

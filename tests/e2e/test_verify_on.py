@@ -69,6 +69,7 @@ def test_the_record_comes_back_and_nothing_is_sent_twice(project, host, tmp_path
     assert not processes_of(host) and not list(host.cache.glob("work/*/"))
 
 
+@pytest.mark.slow
 def test_several_hosts_add_up_and_one_that_is_down_stops_no_other(project, host, tmp_path):
     with sshd(tmp_path / "h100", project.machine("H100:90")) as other:
         entries = [host.entry("a100"), other.entry("h100"), host.entry("down", port=1)]
@@ -122,6 +123,7 @@ def test_an_address_with_a_token_is_not_sent(project, host):
     assert "may hold a token" in output and "hunter2" not in output
 
 
+@pytest.mark.slow
 def test_without_python_the_host_makes_the_environment(project, tmp_path):
     settings = {
         k: v

@@ -22,6 +22,12 @@ def flags(name):
     return shlex.split(os.environ.get(name, ""))
 
 
+def nvcc_flags():
+    """The headers of C++14 take a third less time than those of C++17."""
+    given = flags("MINI_NVCC_FLAGS")
+    return given if any(flag.startswith("-std") for flag in given) else ["-std=c++14", *given]
+
+
 def target_flags():
     for target in os.environ.get("MINI_ARCH", os.environ["TORCH_CUDA_ARCH_LIST"]).split(";"):
         number = target.replace("+PTX", "").replace(".", "")
@@ -35,9 +41,9 @@ class Build(build_ext):
         output = Path(self.build_temp, source.relative_to(HERE)).with_suffix(".o")
         output.parent.mkdir(parents=True, exist_ok=True)
         if source.suffix == ".cu":
-            command = [self.nvcc, "-Xcompiler", "-fPIC", *target_flags(), *flags("MINI_NVCC_FLAGS")]
+            command = [self.nvcc, "-Xcompiler", "-fPIC", *target_flags(), *nvcc_flags()]
         else:
-            command = [os.environ.get("CXX", "c++"), "-fPIC"]
+            command = [os.environ.get("CXX", "c++"), "-std=c++14", "-fPIC"]
             command += ["-DPy_LIMITED_API=0x03080000"] if ABI3 else []
         command += [f"-I{HERE}/first", f"-I{HERE}/include", f"-I{sysconfig.get_path('include')}"]
         command += ["-MD", "-MF", f"{output}.d", "-c", source, "-o", output]
