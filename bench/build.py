@@ -5,95 +5,25 @@ from __future__ import annotations
 import argparse
 import contextlib
 import json
-import os
 import shutil
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
-from typing import Any
 
-import yaml
 from hits import median_timing
 from peers import CORES, TOOLKIT, Peer
-from timing import Timing, median, timed
+from subject import ROOT, Subject, compiler_caches, show
+from timing import Timing, median
 
-ROOT = Path(__file__).resolve().parents[1]
-CACHE = Path.home() / ".cache/wheelmatrix-bench"
 PYTHONS = ["3.10", "3.11", "3.12", "3.13", "3.14"]
 TWENTY_CELLS = ["8.0", "9.0", "8.0;9.0", "8.0;9.0+PTX"]
 
 
-def show(case: str, figures: str) -> None:
-    print(f"| {case} | {figures} |", flush=True)
-
-
-def compiler_caches() -> list[Path]:
-    folder = CACHE / "peers"
-    if not (folder / "sccache/bin/sccache").exists():
-        print(f"Installing into {folder}: ccache from conda-forge, sccache from PyPI")
-        command = ["micromamba", "create", "-qy", "-c", "conda-forge", "-p", str(folder), "ccache"]
-        subprocess.run(command, check=True)
-        # Base directories came with 0.14, which conda-forge may not have.
-        command = [sys.executable, "-m", "pip", "install", "-q", "sccache>=0.14"]
-        subprocess.run([*command, "--target", str(folder / "sccache")], check=True)
-    return [folder / "bin/ccache", folder / "sccache/bin/sccache"]
-
-
-def first_line(*command: str | Path) -> str:
-    return subprocess.check_output(command, text=True).splitlines()[0]
-
-
-class Bench:
+class Bench(Subject):
     """One recipe, with its Pythons replaced."""
 
     def __init__(self, program: str, name: str, pythons: list[str], folder: Path) -> None:
-        self.program, self.pythons, self.folder = program, pythons, folder
-        self.home = ROOT / "matrices"
-        self.recipe = yaml.load((self.home / f"{name}.yml").read_text(), yaml.BaseLoader)
-        defaults = yaml.load((self.home / self.recipe.pop("extends")).read_text(), yaml.BaseLoader)
-        self.recipe["matrix"] = {**defaults["matrix"], **self.recipe["matrix"]}
-        # Patches with a `when` are for torch versions that are not measured.
-        self.patches = [self.home / p for p in self.recipe["patches"] if isinstance(p, str)]
-        self.recipe["patches"] = [str(patch) for patch in self.patches]
-        del self.recipe["verify"]["checks"]
-        # The other tools use this machine's compiler, so ours must too.
-        self.recipe.get("build", {}).pop("glibc", None)
-        if "path" in self.recipe["source"]:
-            self.recipe["source"]["path"] = str(self.home / self.recipe["source"]["path"])
-        self.source = folder / "patched"
-
-    def ours(self, axes: dict[str, Any], *flags: str, status: int = 0, **keys: Any) -> Timing:
-        recipe = {**self.recipe, **keys, "matrix": {**self.recipe["matrix"], **axes}}
-        matrix = self.folder / "matrix.yml"
-        matrix.write_text(json.dumps(recipe))
-        command = [self.program, "build", str(matrix), "--cache-dir", str(CACHE), *flags]
-        refused = {"NVCC_APPEND_FLAGS": "--refuse"} if status and not keys else {}
-        return timed([*command, "--out", str(self.folder / "out")], os.environ | refused, status)
-
-    def report(self) -> Any:
-        return json.loads((self.folder / "out/report.json").read_text())
-
-    def empty_store(self) -> None:
-        shutil.rmtree(CACHE / "store", ignore_errors=True)
-        shutil.rmtree(self.folder / "out", ignore_errors=True)
-
-    def prepare(self) -> None:
-        """A build that nvcc refuses at once fetches every environment, for the peers too."""
-        self.ours({"python": self.pythons}, status=1)
-        self.cells = self.report()["cells"]
-        self.interpreters = [cell["interpreter"] for cell in self.cells]
-        source = self.recipe["source"]
-        original = source.get("path") or CACHE / "sources/trees" / source["sha256"] / "tree"
-        shutil.copytree(original, self.source)
-        for patch in self.patches:
-            subprocess.run(["patch", "-sp1", "-d", self.source, "-i", patch], check=True)
-
-    def peer(self, cache: Path | None) -> Peer:
-        arch = self.cells[0]["arch"]
-        variables = self.recipe.get("build", {}).get("env", {})
-        variables = {**variables, "TORCH_CUDA_ARCH_LIST": ";".join(arch)}
-        return Peer(self.folder, self.interpreters, variables, cache)
+        super().__init__(program, name, folder)
+        self.pythons = pythons
 
     def one_cell(self) -> None:
         self.empty_store()
@@ -209,12 +139,11 @@ def main() -> None:
     parser.add_argument("--rows", nargs="+", choices=["cold", "unchanged", "hit"])
     options = parser.parse_args()
     caches = compiler_caches()
-    print(f"{CORES} cores;", "; ".join(first_line(cache, "--version") for cache in caches))
     for name in options.recipes:
         print(f"\n| {name} | measured |\n|---|---|", flush=True)
         with tempfile.TemporaryDirectory() as folder:
-            bench = Bench(os.path.abspath(options.program), name, options.pythons, Path(folder))
-            bench.prepare()
+            bench = Bench(options.program, name, options.pythons, Path(folder))
+            bench.prepare({"python": options.pythons})
             if options.rows:
                 bench.quick_rows(options.rows, caches[0])
                 continue

@@ -4,38 +4,22 @@ Python's headers and the compiler are real. torch's are a few lines of the same 
 real ones take a minute for each file; tests/long/test_real_reuse.py runs the same files on those.
 """
 
-import subprocess
-import sys
-
 import pytest
-from support.project import installed_cuda, ran
+from support.project import ran
 from support.python_uses import BOUND, FREE, PythonUses
-from support.stage import write_files
-from support.tools import pypi_environment
+from support.torch_headers import torch_of_headers
 
-API = "torch/include/torch/csrc/api/include/torch"
+API = "torch/csrc/api/include/torch"
+HEADERS = {
+    "torch/extension.h": "#include <torch/all.h>\n#include <torch/python.h>\n",
+    f"{API}/all.h": "#include <cstdlib>\n",
+    f"{API}/python.h": "#include <Python.h>\nnamespace py { struct object; }\n",
+}
 
 
 @pytest.fixture(scope="module")
 def python(tmp_path_factory):
-    folder, tools = tmp_path_factory.mktemp("environment"), pypi_environment("packaging", "ninja")
-    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
-    (folder / "bin/ninja").symlink_to(tools / "bin/ninja")
-    files = {
-        "tools.pth": str(next(tools.glob("lib/*/site-packages"))),
-        "torch-2.11.0.dist-info/METADATA": "Name: torch\nVersion: 2.11.0\n",
-        "torch/__init__.py": "from . import _C, version\n__version__ = '2.11.0'",
-        "torch/version.py": f"cuda = {installed_cuda()!r}",
-        "torch/_C.py": "_GLIBCXX_USE_CXX11_ABI = True",
-        "torch/include/torch/extension.h": "#include <torch/all.h>\n#include <torch/python.h>\n",
-        f"{API}/all.h": "#include <cstdlib>\n",
-        f"{API}/python.h": "#include <Python.h>\nnamespace py { struct object; }\n",
-    }
-    site = next(folder.glob("lib/*/site-packages"))
-    write_files(site, {**files, "torch/lib/empty.c": "int nothing;"})
-    link = ["gcc", "-shared", "empty.c", "-o", "libtorch_cpu.so"]
-    subprocess.run(link, cwd=site / "torch/lib", check=True)
-    return folder / "bin/python"
+    return torch_of_headers(tmp_path_factory.mktemp("environment"), "2.11", HEADERS)[0]
 
 
 def project_of(folder, python, names):

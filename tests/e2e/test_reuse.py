@@ -1,6 +1,7 @@
 """What makes no difference to a step's input does not make it run again."""
 
 import re
+import subprocess
 import uuid
 
 import pytest
@@ -9,6 +10,13 @@ from support.machine_code import machine_code
 from support.program import wheelmatrix
 from support.project import Project, kernel, ran
 from support.script_project import ScriptProject
+from support.torch_headers import torch_of_headers
+
+TAKES_PHILOX = """#include <ATen/cuda/PhiloxCudaState.h>
+__global__ void drop(PhiloxCudaState state, int *out) { *out = state.offset; }
+extern "C" void launch(int *out) { drop<<<1, 1>>>({}, out); }
+extern "C" int answer() { return sizeof(PhiloxCudaState); }
+"""
 
 
 @pytest.fixture
@@ -94,6 +102,33 @@ def test_ptx_from_runs_cicc_once_for_the_plain_targets(tmp_path):
     project.matrix["matrix"]["arch"] = "10.0"
     report = project.build()
     assert (ran(report, "cicc"), ran(report, "ptxas")) == (0, 1)
+
+
+def test_a_further_torch_shares_a_kernel_unless_its_philox_state_differs(tmp_path):
+    project = Project(tmp_path)
+    source = project.write("csrc/answer.cu", TAKES_PHILOX)
+
+    def build(version, members):
+        headers = {
+            "ATen/cuda/PhiloxCudaState.h": f"struct PhiloxCudaState {{ {members} }};",
+            "torch/version.h": f'#define TORCH_VERSION "{version}"',
+        }
+        project.python, include = torch_of_headers(tmp_path / version, version, headers)
+        flags = ["-std=c++14", "--no-compress", f"-I{include}"]
+        project.matrix["matrix"]["torch"] = version
+        project.matrix["build"]["env"]["MINI_NVCC_FLAGS"] = " ".join(flags)
+        return project.build()["cells"][0]["files"]["csrc/answer.cu"]["how"], flags
+
+    assert build("2.10", "long seed; int offset;")[0] == "compiled"
+    first = machine_code(project.library())
+    assert build("2.11", "long seed; int offset;")[0] == "store"
+    assert project.call("answer") == 16
+
+    how, flags = build("2.12", "long seed, more; int offset;")
+    assert how == "compiled" and project.call("answer") == 24
+    plain = tmp_path / "plain.o"
+    subprocess.run(["nvcc", *flags, "-arch=sm_80", "-c", source, "-o", plain], check=True)
+    assert machine_code(project.library()) == machine_code(plain) != first
 
 
 @pytest.mark.parametrize("value", ["9.0a", "8.0+PTX", ["8.0", "9.0"]])

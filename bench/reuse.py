@@ -1,0 +1,161 @@
+"""Measures a matrix of Pythons, torch versions and targets beside the peers, in one run.
+
+docs/performance.md has the method. It takes about an hour on two fast cores.
+"""
+
+from __future__ import annotations
+
+import argparse
+import shutil
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from peers import Peer
+from subject import REUSE_PATCHES, Subject, compiler_caches, show
+from timing import Timing
+
+CUDA_TOOLS = ("cudafe++", "cicc", "ptxas", "compile")
+
+
+def ratio(ours: float, theirs: float, digits: int = 2) -> str:
+    return f"{ours:.1f} s against {theirs:.1f} s: {ours / theirs:.{digits}f} times"
+
+
+def by_hand(targets: list[str], ptx_from: str) -> str:
+    """The -gencode flag that does what build.ptx-from does."""
+    codes = ",".join("sm_" + target.replace(".", "") for target in targets)
+    return f"-gencode=arch=compute_{ptx_from.replace('.', '')},code=[{codes}]"
+
+
+class Matrix:
+    """Slim flash-attn with this project's patches for reuse, and as its users build it."""
+
+    def __init__(self, options: argparse.Namespace, folder: Path) -> None:
+        self.options, self.folder = options, folder
+        self.tuned = Subject(options.program, "flash-attn-slim", folder / "tuned", without=())
+        self.stock = Subject(options.program, "flash-attn-slim", folder / "stock")
+        self.axes = {"python": options.pythons, "torch": options.torches, "arch": [options.targets]}
+        self.first = {**self.axes, "python": options.pythons[0], "torch": options.torches[0]}
+        self.tuned.prepare(self.axes)
+        self.stock.lay_out()
+        self.stock.cells, self.stock.interpreters = self.tuned.cells, self.tuned.interpreters
+
+    def source_for(self, subject: Subject, cell: Any) -> Path:
+        """From torch 2.12 on, each file that reads its large headers needs C++20."""
+        if tuple(map(int, cell["torch"].split("."))) < (2, 12):
+            return subject.source
+        tree = subject.folder / "patched-for-c++20"
+        if not tree.exists():
+            setup = shutil.copytree(subject.source, tree) / "setup.py"
+            old = '["-O3", "-std=c++17"]' if subject is self.tuned else "-std=c++17"
+            setup.write_text(setup.read_text().replace(old, old.replace("17", "20")))
+        return tree
+
+    def peer_loop(self, subject: Subject, peer: Peer, name: str, **variables: str) -> float:
+        times = [
+            peer.build(self.source_for(subject, cell), cell["interpreter"], **variables).wall
+            for cell in subject.cells
+        ]
+        each = ", ".join(f"{seconds:.0f}" for seconds in times)
+        show(name, f"{sum(times):.0f} s ({each}). {peer.finish()}")
+        return sum(times)
+
+    def whole(self, caches: list[Path]) -> None:
+        self.tuned.empty_store()
+        ours = self.tuned.ours(self.axes)
+        show(f"{len(self.tuned.cells)} cells, wheelmatrix", f"{ours.wall:.0f} s")
+        walls = {
+            cache: self.peer_loop(self.stock, self.stock.peer(cache), cache.name)
+            for cache in caches
+        }
+        best = min(walls, key=walls.__getitem__)
+        show(f"against the best peer, {best.name}", f"{walls[best] / ours.wall:.2f} times faster")
+
+        # torch adds no targets of its own beside a flag that names some.
+        flag = by_hand(self.options.targets, self.tuned.recipe["build"]["ptx-from"])
+        setup = self.tuned.source / "setup.py"
+        old = "append_nvcc_threads(nvcc_flags)"
+        setup.write_text(setup.read_text().replace(old, f"{old} + [{flag!r}]"))
+        name = f"{best.name}, with our patches and -gencode"
+        helped = self.peer_loop(self.tuned, self.tuned.peer(best), name)
+        show("against that", f"{helped / ours.wall:.2f} times faster")
+
+    def one_cell(self) -> None:
+        self.tuned.empty_store()
+        ours = self.tuned.ours(self.first)
+        steps = self.tuned.report()["cells"][0]["steps"]
+        plain = self.stock.peer(None).build(self.stock.source, self.stock.interpreters[0])
+        show("one cell, the plain build's CPU time", ratio(plain.cpu, ours.cpu))
+        show(
+            "our steps in it",
+            "; ".join(f"{tool} {step['cpu_seconds']:.1f} s" for tool, step in steps.items()),
+        )
+
+    def further_torch(self) -> None:
+        self.tuned.ours(self.first)
+        for torch in self.options.torches[1:]:
+            time = self.tuned.ours({**self.first, "torch": torch})
+            steps = self.tuned.report()["cells"][0]["steps"]
+            counts = [f"{tool} {steps.get(tool, {}).get('ran', 0)}" for tool in CUDA_TOOLS]
+            show(f"then torch {torch}", f"{time.cpu:.1f} CPU s; steps run: {', '.join(counts)}")
+
+    def further_python(self) -> None:
+        """Without the thin binding, the CUDA files are shared as they were, and nothing else is."""
+        thick = Subject(
+            self.options.program, "flash-attn-slim", self.folder / "thick", REUSE_PATCHES[1:]
+        )
+        times: list[Timing] = []
+        for subject in (self.tuned, thick):
+            subject.ours(self.first)
+            times.append(subject.ours({**self.first, "python": self.options.pythons[1]}))
+        show("a further Python, with the thin binding", ratio(times[0].cpu, times[1].cpu))
+
+
+def unpatched(options: argparse.Namespace, folder: Path) -> None:
+    """grouped-gemm's kernel file includes torch/extension.h."""
+    subject = Subject(options.program, "grouped-gemm", folder)
+    axes = {"torch": options.torches[0], "arch": options.targets[0]}
+    subject.prepare({**axes, "python": options.pythons[:2]})
+    subject.empty_store()
+    times, costs = [], []
+    for python in options.pythons[:2]:
+        times.append(subject.ours({**axes, "python": python}))
+        costs.append(subject.report()["cells"][0]["files"]["csrc/grouped_gemm.cu"]["cpu_seconds"])
+    plain = subject.peer(None).build(subject.source, subject.interpreters[0])
+    show("grouped_gemm.cu under a further Python", ratio(costs[1], costs[0], 4))
+    show("one cell of grouped-gemm, CPU time", ratio(times[0].cpu, plain.cpu, 3))
+
+
+def main() -> None:
+    rows = ["matrix", "cell", "torch", "python", "unpatched"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("program")
+    parser.add_argument("--pythons", nargs="+", default=["3.11", "3.12", "3.13"])
+    parser.add_argument("--torches", nargs="+", default=["2.11", "2.12", "2.13"])
+    parser.add_argument("--targets", nargs="+", default=["8.0", "9.0", "10.0", "12.0"])
+    parser.add_argument("--peers", nargs="+", choices=["sccache", "ccache"], default=["sccache"])
+    parser.add_argument("--rows", nargs="+", choices=rows, default=rows)
+    options = parser.parse_args()
+    caches = [cache for cache in compiler_caches() if cache.name in options.peers]
+    print("\n| case | measured |\n|---|---|", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        if set(options.rows) != {"unpatched"}:
+            matrix = Matrix(options, Path(folder))
+            if "matrix" in options.rows:
+                matrix.whole(caches)
+            # Each of these leaves the next one the first cell in the store, and no other.
+            if "cell" in options.rows:
+                matrix.one_cell()
+            elif "matrix" in options.rows:
+                matrix.tuned.empty_store()
+            if "torch" in options.rows:
+                matrix.further_torch()
+            if "python" in options.rows:
+                matrix.further_python()
+        if "unpatched" in options.rows:
+            unpatched(options, Path(folder, "unpatched"))
+
+
+if __name__ == "__main__":
+    main()
