@@ -146,9 +146,9 @@ static char *public_version(const BuiltWheel *wheel)
 }
 
 /* Installers order builds by the number that their tag starts with. */
-static guint64 build_number(const Candidate *candidate)
+static guint64 build_number(const BuiltWheel *wheel)
 {
-    const char *tag = candidate->wheel->name->build;
+    const char *tag = wheel->name->build;
 
     return tag ? g_ascii_strtoull(tag, NULL, 10) + 1 : 0;
 }
@@ -161,7 +161,8 @@ static int compare_builds(const void *a, const void *b)
     if (left->age != right->age) {
         return left->age < right->age ? -1 : 1;
     }
-    return (build_number(right) > build_number(left)) - (build_number(right) < build_number(left));
+    return (build_number(right->wheel) > build_number(left->wheel)) -
+           (build_number(right->wheel) < build_number(left->wheel));
 }
 
 /* Gives each build of a source an age of its own. */
@@ -210,6 +211,37 @@ static bool serves_python_of(const BuiltWheel *wheel, const BuiltWheel *other)
     return other->python && wheel_name_serves_python(wheel->name, other->python);
 }
 
+static bool has_wider_platform(const WheelName *name, const WheelName *other)
+{
+    g_autofree char *glibc = wheel_name_glibc(name);
+    g_autofree char *others = wheel_name_glibc(other);
+
+    return others && (!glibc || version_compare(glibc, others) < 0);
+}
+
+/* Installers prefer the narrowest tags that fit, and only then the highest build tag. */
+static bool hides_rebuild(const BuiltWheel *wheel, const BuiltWheel *rebuild)
+{
+    bool wider =
+        has_wider_platform(rebuild->name, wheel->name) ||
+        (wheel_name_spans_pythons(rebuild->name) && !wheel_name_spans_pythons(wheel->name));
+
+    return wider && !has_wider_platform(wheel->name, rebuild->name) &&
+           serves_python_of(rebuild, wheel) &&
+           g_str_equal(rebuild->name->version, wheel->name->version) &&
+           build_number(rebuild) > build_number(wheel);
+}
+
+static const BuiltWheel *find_hidden_rebuild(const GPtrArray *standing, const BuiltWheel *wheel)
+{
+    for (guint i = 0; i < standing->len; i++) {
+        if (hides_rebuild(wheel, standing->pdata[i])) {
+            return standing->pdata[i];
+        }
+    }
+    return NULL;
+}
+
 /* The wheel of another commit that an installer would weigh against this one, or NULL. */
 static const BuiltWheel *find_rival(const GPtrArray *standing, const BuiltWheel *wheel)
 {
@@ -231,6 +263,7 @@ void manifest_mark_yanked(GPtrArray *wheels)
 
     for (guint i = 0; i < wheels->len; i++) {
         BuiltWheel *wheel = wheels->pdata[i];
+        wheel->hides_rebuild = false;
         g_free(wheel->yanked);
         wheel->yanked = wheel->state == STATE_FAILED ? built_wheel_describe_state(wheel) : NULL;
     }
@@ -243,8 +276,12 @@ void manifest_mark_yanked(GPtrArray *wheels)
             g_hash_table_insert(groups, g_strdup(key), g_ptr_array_new());
         }
         const BuiltWheel *rival = find_rival(g_hash_table_lookup(groups, key), wheel);
+        const BuiltWheel *rebuild = find_hidden_rebuild(g_hash_table_lookup(groups, key), wheel);
         if (rival) {
             wheel->yanked = g_strconcat("superseded by ", rival->name->version, NULL);
+        } else if (rebuild) {
+            wheel->yanked = g_strconcat("superseded by ", rebuild->file, NULL);
+            wheel->hides_rebuild = true;
         } else {
             g_ptr_array_add(g_hash_table_lookup(groups, key), wheel);
         }

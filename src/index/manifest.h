@@ -20,7 +20,8 @@ GPtrArray *manifest_fetch_previous(const char *index, const Job *job, GError **e
 bool manifest_merge(GPtrArray *wheels, const GPtrArray *newer, GError **error);
 /* Removes the wheels whose file name matches. Returns how many. */
 guint manifest_drop(GPtrArray *wheels, const char *glob);
-/* Yanks the failed wheels, and those that a later commit supersedes. */
+/* Yanks the failed wheels, and those that a later commit or a rebuild with wider tags supersedes.
+ */
 void manifest_mark_yanked(GPtrArray *wheels);
 
 typedef struct {

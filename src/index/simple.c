@@ -90,7 +90,10 @@ GHashTable *simple_pages(const GPtrArray *wheels, GError **error)
         html_append(links_of(channels, listing->channel), "<a href=\"%s/\">%s</a><br>\n", project,
                     project);
         for (guint j = 0; j < listing->wheels->len; j++) {
-            append_wheel(links_of(projects, folder), listing, listing->wheels->pdata[j]);
+            const BuiltWheel *wheel = listing->wheels->pdata[j];
+            if (!wheel->hides_rebuild) {
+                append_wheel(links_of(projects, folder), listing, wheel);
+            }
         }
     }
     return add_pages(pages, projects, error) && add_pages(pages, channels, error)

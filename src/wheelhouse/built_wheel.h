@@ -34,9 +34,11 @@ typedef struct {
     State state;
     char *summary;
 
-    char *path;   /* in the output folder */
-    char *url;    /* unless an index holds the file itself */
-    char *yanked; /* the reason */
+    char *path;         /* in the output folder */
+    char *url;          /* unless an index holds the file itself */
+    char *yanked;       /* the reason */
+    bool hides_rebuild; /* so installers are not told of it: for a pin, uv would take it though
+                           yanked */
 } BuiltWheel;
 
 /* Built wheels are counted references, and a list holds one of each. */

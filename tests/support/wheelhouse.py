@@ -66,6 +66,7 @@ def add_wheel(
     with_record=True,
     build=None,
     metadata=("Requires-Python: >=3.8,<4",),
+    platform="manylinux_2_34_x86_64",
 ):
     """Its module's LABEL tells which one was installed. A `state` of None leaves no record."""
     sms = ".".join("sm" + target.replace(".", "").replace("+PTX", "ptx") for target in arch)
@@ -87,7 +88,7 @@ def add_wheel(
         folder,
         project,
         f"{version}+{label}",
-        f"{tags}-manylinux_2_34_x86_64",
+        f"{tags}-{platform}",
         {
             f"{project}/__init__.py": f"LABEL = {label!r}\n".encode(),
             f"{project}/libkern.so": library(arch),
