@@ -148,7 +148,8 @@ static void advise(const Survey *survey, const char *uses, bool in_repository, c
              "build.env.");
     }
     if (survey->names_targets) {
-        puts("setup.py has -gencode flags of its own. A wheel must hold just its cell's targets: "
+        puts("setup.py has -gencode or -arch flags of its own. A wheel must hold just its cell's "
+             "targets: "
              "list the same under `arch`, or patch the flags out.");
     }
     if (!*survey->modules) {

@@ -126,8 +126,8 @@ static void read_cmake(const Walk *walk, const char *folder, const char *name, i
     if (!foreign) {
         walk->survey->uses_torch |= g_regex_match_simple(
             "(?i:find_package)\\s*\\(\\s*Torch\\b|\\bimport torch\\b", text, G_REGEX_RAW, 0);
-        walk->survey->fixes_cxx17 |=
-            g_regex_match_simple("CXX_STANDARD\\s+\"?1[147]\\b", text, G_REGEX_RAW, 0);
+        walk->survey->fixes_cxx17 |= g_regex_match_simple(
+            "CXX_(?:STANDARD|STD)\\s+\"?1[147]\\b|std=c\\+\\+1[147]", text, G_REGEX_RAW, 0);
     }
 }
 
@@ -291,7 +291,8 @@ Survey *survey_take(const char *folder, GError **error)
                           !strstr(both, "c++20");
     add_matches(modules, "", "CUDAExtension\\(\\s*(?:name\\s*=\\s*)?[\"']([A-Za-z_][\\w.]*)[\"']",
                 setup);
-    survey->names_targets = strstr(setup, "arch=compute_") != NULL;
+    survey->names_targets =
+        g_regex_match_simple("arch=compute_|-arch=sm_\\d", setup, G_REGEX_RAW, 0);
     survey->switches = find_switches(setup);
     survey->requirements = find_requirements(folder, pyproject, setup);
     walk_sources(&walk, folder, 0, false);

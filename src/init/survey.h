@@ -18,7 +18,7 @@ typedef struct {
     char *torch_range; /* such as ">=2.4,<2.9", or NULL */
     bool fixes_cxx17;  /* its build passes -std=c++17 or older */
     bool has_cuda_files;
-    bool names_targets; /* setup.py has -gencode flags of its own */
+    bool names_targets; /* setup.py has -gencode or -arch flags of its own */
     GStrv modules, operators, kernels;
     char *tests;        /* the folder of its own tests, or NULL */
     GStrv switches;     /* the variables that setup.py reads, but for those that a build sets */
