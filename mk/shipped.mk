@@ -12,3 +12,9 @@ test-llama: all test-tools
 .PHONY: test-reuse
 test-reuse: all test-tools
 	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_real_reuse.py $(TESTS)
+
+# Rewrites the rows of the catalogue's table for the recipes that were built into the folders FROM.
+.PHONY: catalogue
+FROM ?= wheelhouse
+catalogue: $(TOOLS)/installed
+	@$(TOOLS)/bin/python bench/catalogue.py --page docs/catalogue.md $(FROM)

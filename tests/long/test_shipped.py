@@ -4,6 +4,7 @@ import fcntl
 import json
 import re
 import shutil
+from pathlib import Path
 
 import pytest
 from support.downloads import downloads_file
@@ -14,34 +15,53 @@ from support.tools import micromamba
 
 
 def patches_of(path):
-    """Whichever cells they are for."""
-    entries = load(path).get("patches", [])
-    names = [entry if isinstance(entry, str) else entry.get("file") for entry in entries]
-    return [(path.parent / name).resolve() for name in names if name]
+    """Its files and replacements, whichever cells they are for."""
+    patches = []
+    for entry in load(path).get("patches", []):
+        name = entry if isinstance(entry, str) else entry.get("file")
+        if name:
+            patches.append({"file": str((path.parent / name).resolve())})
+        else:
+            patches.append({key: value for key, value in entry.items() if key != "when"})
+    return patches
 
 
-PATCHED = [path for path in RECIPES if patches_of(path)]
+def distinct_recipes():
+    """Leaves out each one whose patches another applies to the same source."""
+    chosen = []
+    for path in sorted(RECIPES, key=lambda path: -len(patches_of(path))):
+        same = [other for other in chosen if load(other)["source"] == load(path)["source"]]
+        applied = [patch for other in same for patch in patches_of(other)]
+        if any(patch not in applied for patch in patches_of(path)):
+            chosen.append(path)
+    return chosen
+
+
+PATCHED = distinct_recipes()
 
 
 def test_every_patch_belongs_to_a_recipe():
-    used = {patch for path in PATCHED for patch in patches_of(path)}
-    assert used == set(ROOT.glob("patches/**/*.patch"))
+    used = {patch["file"] for path in PATCHED for patch in patches_of(path) if "file" in patch}
+    assert used == set(map(str, ROOT.glob("patches/**/*.patch")))
 
 
 @pytest.mark.parametrize("path", PATCHED, ids=lambda path: path.stem)
 def test_patches_apply_to_the_real_source(path, tmp_path):
-    recipe, patches = load(path), patches_of(path)
-    recipe["patches"] = list(map(str, patches))
+    patches = patches_of(path)
+    recipe = {key: load(path)[key] for key in ("name", "source", "matrix")} | {"patches": patches}
     if "path" in recipe["source"]:
         recipe["source"]["path"] = str(path.parent / recipe["source"]["path"])
-    del recipe["verify"]
     matrix, tree = tmp_path / "matrix.yml", tmp_path / "tree"
     matrix.write_text(json.dumps(recipe))
 
     result = stage("prepare", matrix, DOWNLOADS, tree, tmp_path / "out", "online")
 
     assert len(json.loads(result.stdout)["patches"]) == len(patches)
-    for part in re.split(r"(?m)^\+\+\+ b/", patches[-1].read_text())[1:]:
+    last = patches[-1]
+    if "file" not in last:
+        assert last["replace"] not in (tree / last["path"]).read_text()
+        return
+    for part in re.split(r"(?m)^\+\+\+ b/", Path(last["file"]).read_text())[1:]:
         name, *lines = part.splitlines()
         added = {line[1:] for line in lines if line.startswith("+")}
         assert added <= set((tree / name).read_text().splitlines())
