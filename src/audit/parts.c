@@ -204,12 +204,29 @@ static bool any_uses_cuda(const GPtrArray *libraries)
     return false;
 }
 
-/* The torch that its path names, as in "torch-2.9/lib/libq.so" or "_C_torch211.so"; or NULL. */
-static char *torch_of(const Library *library)
+char *part_named_torch(const Library *library)
 {
     g_autofree char *minor = text_match(".*torch[_-]?2[._]?(\\d{1,2})(?!\\d)", library->path);
 
     return minor ? g_strconcat("2.", minor, NULL) : NULL;
+}
+
+GPtrArray *parts_for_other_torches(const GPtrArray *libraries, const char *torch)
+{
+    g_autoptr(GHashTable) named = alternatives(libraries, part_named_torch);
+    GPtrArray *others = g_ptr_array_new();
+
+    for (guint i = 0; i < libraries->len; i++) {
+        const char *series = g_hash_table_lookup(named, libraries->pdata[i]);
+        if (g_strcmp0(series, torch) == 0) {
+            g_ptr_array_set_size(others, 0);
+            break;
+        }
+        if (series) {
+            g_ptr_array_add(others, libraries->pdata[i]);
+        }
+    }
+    return others;
 }
 
 /* Where no alternative has the wanted trait, they all stay, and are found wanting. */
@@ -245,7 +262,7 @@ static GHashTable *passed_over(const GPtrArray *libraries, PartChoice choice)
         }
     }
     pass_over_others(libraries, part_named_python, choice.python, others);
-    pass_over_others(libraries, torch_of, choice.torch, others);
+    pass_over_others(libraries, part_named_torch, choice.torch, others);
     return others;
 }
 

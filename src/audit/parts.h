@@ -30,6 +30,11 @@ typedef struct {
  * another CUDA than that choice, another Python or another torch, and what these alone need. */
 GPtrArray *parts_loaded(const GPtrArray *libraries, PartChoice choice);
 
+/* The alternatives for several torch versions, where none is for this series. Else empty. */
+GPtrArray *parts_for_other_torches(const GPtrArray *libraries, const char *torch);
+/* The torch that its path names, as in "torch-2.9/lib/libq.so" or "_C_torch211.so"; or NULL. */
+char *part_named_torch(const Library *library);
+
 /* The Python that its file name ties it to, as "3.13t"; or NULL. */
 char *part_named_python(const Library *library);
 /* Of `libraries`, those in `from` and all that they need, directly or not, as a set. */

@@ -1,5 +1,6 @@
 #include "binary/elf.h"
 
+#include "binary/driver_parts.h"
 #include "binary/elffile.h"
 #include "binary/rpath.h"
 #include "binary/source_names.h"
@@ -180,6 +181,17 @@ static bool read_section(const ElfFile *elf, const ElfSection *section, GBytes *
     }
 }
 
+static void read_constants(const ElfFile *elf, GBytes *names, Library *library)
+{
+    for (guint i = 1; i < elf->section_count; i++) {
+        ElfSection section = elf_section(elf, i);
+        if (g_strcmp0(elf_text(elf, names, section.name, NULL), ".rodata") == 0) {
+            driver_parts_read(elf, &section, library->driver_parts);
+            return;
+        }
+    }
+}
+
 /* Without a segment for the stack, glibc makes it executable on x86. */
 static bool read_segments(const ElfFile *elf, Library *library, GError **error)
 {
@@ -219,6 +231,9 @@ bool elf_read(const Bytes *bytes, Library *library, ReadBudget *budget, GError *
     for (guint i = 1; ok && i < elf.section_count; i++) {
         section = elf_section(&elf, i);
         ok = read_section(&elf, &section, names, library, error);
+    }
+    if (ok && library->python_imports->len > 0 && library->device->depth != READ_SYMBOLS) {
+        read_constants(&elf, names, library);
     }
     source_names_read(&elf, library->device);
     return ok;

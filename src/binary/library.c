@@ -49,6 +49,7 @@ Library *library_read(const Bytes *bytes, const char *path, ReadDepth depth, Rea
         .torch_imports = g_ptr_array_new_with_free_func(g_free),
         .torch_exports = g_ptr_array_new_with_free_func(g_free),
         .python_imports = g_ptr_array_new_with_free_func(g_free),
+        .driver_parts = g_ptr_array_new(),
         .device = device_code_new(depth),
     };
     if (!(elf ? elf_read(bytes, library, budget, &error)
@@ -70,6 +71,7 @@ void library_free(Library *library)
     g_ptr_array_unref(library->torch_imports);
     g_ptr_array_unref(library->torch_exports);
     g_ptr_array_unref(library->python_imports);
+    g_ptr_array_unref(library->driver_parts);
     device_code_free(library->device);
     g_free(library->damage);
     g_free(library);

@@ -29,6 +29,7 @@ typedef struct {
     bool beside_torch;  /* some library of the wheel needs one of torch's */
     /* Symbols, as text. Of all that it imports and exports, we keep just these. */
     GPtrArray *torch_imports, *torch_exports, *python_imports;
+    GPtrArray *driver_parts; /* those that a Python module opens by name; see driver_parts.h */
     DeviceCode *device;
     char *damage; /* why it could not be read to its end, or NULL */
 } Library;

@@ -7,6 +7,7 @@
 #include "doctor/fit.h"
 #include "doctor/missing.h"
 #include "doctor/problems.h"
+#include "doctor/torch_choice.h"
 
 static bool seeks_libraries(const Audit *audit, const Host *host)
 {
@@ -105,6 +106,19 @@ static void judge_cxxabi(const Evidence *evidence, const Host *host, json_t *pro
     }
 }
 
+static const char *cure_missing(const Missing *missing)
+{
+    if (missing->opened) {
+        return "install all of NVIDIA's driver or, in a container, set "
+               "NVIDIA_DRIVER_CAPABILITIES=all";
+    }
+    if (library_name_is_driver(missing->name)) {
+        return "install NVIDIA's driver";
+    }
+    return missing->unreached ? "add its folder to LD_LIBRARY_PATH"
+                              : "install it, or add its folder to LD_LIBRARY_PATH";
+}
+
 static void report_missing(const Missing *missing, json_t *problems, json_t *notes)
 {
     g_autofree char *fate =
@@ -121,10 +135,7 @@ static void report_missing(const Missing *missing, json_t *problems, json_t *not
             cause);
         json_array_append_new(notes, json_from_line(note));
     } else {
-        problems_add(problems, "library", cause,
-                     library_name_is_driver(missing->name) ? "install NVIDIA's driver"
-                     : missing->unreached                  ? "add its folder to LD_LIBRARY_PATH"
-                                          : "install it, or add its folder to LD_LIBRARY_PATH");
+        problems_add(problems, "library", cause, cure_missing(missing));
     }
 }
 
@@ -229,13 +240,17 @@ static json_t *diagnose_part(Audit *audit, const char *wheel, const char *cuda, 
     json_t *problems = json_array();
     json_t *notes = json_array();
 
+    torch_choice_judge(audit->evidence, loaded, host->torch, problems, notes);
+    /* Libraries for other torches may each have another C++ ABI. */
+    bool minds_abi = !problems_have(problems, ARGV("torch"));
     if (cuda || loaded->len < all->len) {
         audit_narrow(audit, loaded, compat);
     }
     g_autoptr(GPtrArray) misfits = fit_judge(wheel, audit->needs, host);
     for (guint i = 0; i < misfits->len; i++) {
         const Misfit *misfit = misfits->pdata[i];
-        if (misfit->kind != MISFIT_CUDA || minds_torchs_cuda(audit, host, cuda)) {
+        if ((misfit->kind != MISFIT_CUDA || minds_torchs_cuda(audit, host, cuda)) &&
+            (misfit->kind != MISFIT_CXX_ABI || minds_abi)) {
             problems_add(problems, misfit_kind_name(misfit->kind), misfit->cause, misfit->cure);
         }
     }

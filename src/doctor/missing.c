@@ -162,6 +162,19 @@ static GHashTable *blocked_by(const Search *search, const char *name)
     return blocked;
 }
 
+/* The libraries that are not bundled, and what they link, as a set. The rest are plug-ins. */
+static GHashTable *linked_parts(const GPtrArray *libraries)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+
+    for (guint i = 0; i < libraries->len; i++) {
+        if (!part_is_bundled(libraries->pdata[i])) {
+            g_ptr_array_add(own, libraries->pdata[i]);
+        }
+    }
+    return parts_reached(libraries, own);
+}
+
 /* Bytes do not tell what an import loads. Taken for optional is what neither the kernels, nor half
  * of the modules, need: torchaudio's FFmpeg readers, or CuPy's NCCL module. */
 static bool is_essential(const Search *search, const char *name)
@@ -169,11 +182,13 @@ static bool is_essential(const Search *search, const char *name)
     const GPtrArray *libraries = search->evidence->loaded;
     g_autoptr(GHashTable) blocked = blocked_by(search, name);
     g_autoptr(GPtrArray) kernels = parts_with_own_kernels(libraries);
+    g_autoptr(GHashTable) linked = linked_parts(libraries);
     guint modules = 0;
     guint lost = 0;
 
     for (guint i = 0; i < kernels->len; i++) {
-        if (g_hash_table_contains(blocked, kernels->pdata[i])) {
+        if (g_hash_table_contains(blocked, kernels->pdata[i]) &&
+            g_hash_table_contains(linked, kernels->pdata[i])) {
             return true;
         }
     }
@@ -223,6 +238,35 @@ static void seek_needs(const Search *search, const Library *library, GHashTable 
     }
 }
 
+static bool every_module_opens(const GPtrArray *libraries, const char *name)
+{
+    for (guint i = 0; i < libraries->len; i++) {
+        const Library *library = libraries->pdata[i];
+        if (library->python_imports->len > 0 && !part_is_bundled(library) &&
+            !g_ptr_array_find(library->driver_parts, name, NULL)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Where every module opens a part of the driver, the package is taken to exist for that part. */
+static void seek_driver_parts(const Search *search, const Library *library, GHashTable *sought,
+                              GPtrArray *all)
+{
+    for (guint i = 0; i < library->driver_parts->len; i++) {
+        char *name = library->driver_parts->pdata[i];
+        if (g_hash_table_add(sought, name) && !is_found(search, name)) {
+            Missing *missing = g_new(Missing, 1);
+            *missing = (Missing){.name = g_strdup(name),
+                                 .needer = library,
+                                 .opened = true,
+                                 .essential = every_module_opens(search->evidence->loaded, name)};
+            g_ptr_array_add(all, missing);
+        }
+    }
+}
+
 static bool is_loadable(const Evidence *evidence, const Library *library)
 {
     return library->format == LIBRARY_ELF && !library->program &&
@@ -241,6 +285,7 @@ GPtrArray *missing_find(const Evidence *evidence, const Host *host)
         .uses_torch = evidence->torch_specifier || evidence_calls_torch(evidence),
         .preloads = evidence_loads_by_path(evidence)};
     g_autoptr(GHashTable) sought = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GHashTable) opened = g_hash_table_new(g_str_hash, g_str_equal);
     GPtrArray *all = g_ptr_array_new_with_free_func(missing_free);
 
     for (guint i = 0; i < evidence->loaded->len; i++) {
@@ -252,6 +297,7 @@ GPtrArray *missing_find(const Evidence *evidence, const Host *host)
     for (guint i = 0; i < evidence->loaded->len && all->len < MOST_MISSING; i++) {
         if (is_loadable(evidence, evidence->loaded->pdata[i])) {
             seek_needs(&search, evidence->loaded->pdata[i], sought, all);
+            seek_driver_parts(&search, evidence->loaded->pdata[i], opened, all);
         }
     }
     return all;

@@ -9,6 +9,7 @@ typedef struct {
     const Library *needer; /* the first that needs it */
     char *supplier;        /* a requirement, not installed yet, that should bring it; or NULL */
     char *unreached;       /* where it lies, out of the loader's sight; or NULL */
+    bool opened;           /* it is a part of the driver that is opened by name */
     bool essential;        /* without it, not merely an optional part fails */
 } Missing;
 

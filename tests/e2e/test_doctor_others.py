@@ -98,6 +98,21 @@ def test_a_stated_driver_brings_its_libraries(here, wheel):
     assert here(path, "--driver=999")["fits"]
 
 
+@pytest.mark.parametrize("padding", [1, (256 << 10) - 8])
+def test_a_part_of_the_driver_that_is_opened_by_name(here, wheel, tmp_path, padding):
+    name = "libnvidia-fbc.so.1"
+    text = f'extern const struct {{ char a[{padding}], b[32]; }} text = {{"", "{name}"}};'
+    opener = link(source=f"{text.replace('struct', 'struct Text')}\n{MODULE}")
+    some = here(wheel({"demo/_C.so": link(source=MODULE), "demo/_capture.so": opener}))
+    assert some["fits"]
+    assert f"An optional part will not load: demo/_capture.so needs {name}" in some["said"]
+    path = wheel(opener)
+    assert "NVIDIA_DRIVER_CAPABILITIES" in here(path)["problems"][0]["cure"]
+    assert here(path, "--driver=999")["fits"]
+    (tmp_path / name).write_bytes(named(name))
+    assert here(path, env={"LD_LIBRARY_PATH": tmp_path})["fits"]
+
+
 def test_an_installed_library_must_be_within_reach(here, wheel, venv):
     install(venv, "nvidia_npp", {"nvidia/cu13/lib/libnppx.so.99": named("libnppx.so.99")})
     bare = needing("libnppx.so.99")
@@ -161,6 +176,14 @@ def test_an_optional_part_may_lack_a_library(here, wheel):
     assert answer["fits"]
     assert "An optional part will not load: demo/_av.so needs libabsent.so.1" in answer["said"]
     assert not here(wheel(plug_in))["fits"]
+
+
+def test_a_bundled_plug_in_with_kernels_is_optional(here, wheel):
+    files = {"demo/_C.so": link(source=MODULE), "demo.libs/libplug.so": needing("libabsent.so.1")}
+    assert here(wheel(files))["fits"]
+    flags = ("-Wl,-rpath,$ORIGIN/../demo.libs",)
+    files["demo/_C.so"] = link(source=MODULE, needs=("libplug.so",), flags=flags)
+    assert here(wheel(files))["kinds"] == ["library"]
 
 
 def test_from_afar_a_library_that_no_system_has_does_not_fit(doctor, wheel):
@@ -297,6 +320,19 @@ def test_the_library_for_this_torch_is_judged(doctor, wheel, name):
     on_h100 = (*FAR[:2], "--gpu=H100")
     assert doctor(path, *on_h100, "--torch=2.9.1+cu130")["kinds"] == []
     assert doctor(path, *on_h100, "--torch=2.11.0+cu130")["kinds"] == ["gpu"]
+
+
+def test_libraries_for_other_torches_alone_do_not_fit(doctor, wheel):
+    def answer(package):
+        files = {f"{package}/_C_torch2{minor}.so": link(unit("80")) for minor in (12, 9)}
+        path = wheel({**files, "demo/_core.so": link(source=MODULE)})
+        return doctor(path, *FAR, "--torch=2.11.0+cu130")
+
+    lacks = "has libraries for torch 2.9, 2.12 and none for 2.11"
+    own = answer("demo")
+    assert own["kinds"] == ["torch"] and f"the wheel {lacks}" in own["said"]
+    second = answer("demo_extra")
+    assert second["fits"] and f"will not load: demo_extra {lacks}" in second["said"]
 
 
 def test_alternatives_do_not_fail_the_audit(wheel, alternatives):
