@@ -48,7 +48,7 @@ def test_from_checkout_to_import(wine, small):
 
 
 def test_an_unpatched_allowlist_stops_the_cell(small):
-    small.patches = []
+    small.patches, small.arch = [], ["7.5", "8.0"]
     assert "drops the target 8.0" in small.build(status=1)["message"]
     assert not list(small.out.glob("*.whl"))
 
