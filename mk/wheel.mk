@@ -4,7 +4,7 @@
 test-published: all test-tools
 	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_published.py -rP $(TESTS)
 
-# Holds `doctor` against importing wheels from PyPI. With their requirements they take about 15 GB.
+# Holds `doctor` against importing wheels from PyPI. With their requirements they take about 20 GB.
 test-doctor: all test-tools
 	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_doctor_imports.py -rP $(TESTS)
 
