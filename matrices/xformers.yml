@@ -1,5 +1,5 @@
 # xformers 0.0.35 compiles 2:4 sparsity kernels and no attention kernel; 0.0.36 compiles nothing.
-# Its wheel serves every Python from 3.9, and it needs torch 2.10 or later.
+# It needs torch 2.10 or later. One wheel serves every Python from 3.9, and every torch of the matrix.
 extends: _defaults.yml
 name: xformers
 source:
@@ -13,6 +13,7 @@ matrix:
     - [8.0, 9.0a]
 build:
   glibc: 2.28
+  torch-abi: stable
   requires: [numpy]
   env: {XFORMERS_BUILD_TYPE: Release}
   only-for: {xformers/csrc/sparse24/sparse24_gemm_sm90.cu: [9.0a]}

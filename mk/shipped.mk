@@ -11,7 +11,8 @@ test-llama: all test-tools
 # Compiles files with and without Python's headers against the real torch, under two Pythons.
 .PHONY: test-reuse
 test-reuse: all test-tools
-	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_real_reuse.py $(TESTS)
+	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_real_reuse.py tests/long/test_real_stable_abi.py \
+		tests/long/test_stable_abi_verdicts.py $(TESTS)
 
 # Rewrites the rows of the catalogue's table for the recipes that were built into the folders FROM.
 .PHONY: catalogue

@@ -13,6 +13,7 @@ SLOW = {
     "Driven",
     "Trial",
     "Stage",
+    "Stable",
     "scene",
     "check_main_job",
 }

@@ -67,6 +67,11 @@ void check_label(const Evidence *evidence, Findings *findings)
     }
     check_field("CUDA", label->cuda, record->cuda, findings);
     check_field("torch", label->torch, record->torch, findings);
+    if (record->stable_abi && label->torch && !label->torch_or_later) {
+        findings_add(findings, FAULT, "label",
+                     "the label says torch %s alone, but it was built for every later one too",
+                     label->torch);
+    }
     check_arch(label, record, findings);
     check_tags(evidence, findings);
     if (label->revision && record->revision &&

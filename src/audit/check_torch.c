@@ -1,8 +1,13 @@
 #include "audit/checks.h"
 
 #include "base/text.h"
+#include "base/words.h"
 #include "binary/symbol.h"
 #include "compat/pep440.h"
+
+enum {
+    MOST_NAMED = 3
+};
 
 static const char *abi_name(CxxAbi abi)
 {
@@ -65,7 +70,8 @@ static void check_requirement(const Evidence *evidence, Findings *findings)
                      "it was built against torch %s, but requires torch%s, so installing it "
                      "replaces that torch",
                      torch, specifier);
-    } else if (specifier_accepts(specifier, next) && evidence_calls_torch(evidence)) {
+    } else if (specifier_accepts(specifier, next) && evidence_calls_torch(evidence) &&
+               !evidence_claims_stable_abi(evidence)) {
         findings_add(findings, lax, "torch-requirement",
                      "it was built against torch %s, but its requirement torch%s lets it install "
                      "beside torch %s",
@@ -103,10 +109,63 @@ static void check_imports(const Library *library, const GPtrArray *torch, GHashT
     }
 }
 
+/* `own` is the set of what the wheel's libraries export. */
+static void check_stable_imports(const Library *library, GHashTable *own, Findings *findings)
+{
+    g_autoptr(GPtrArray) named = words_new();
+    guint count = 0;
+
+    for (guint i = 0; i < library->torch_imports->len; i++) {
+        const char *symbol = library->torch_imports->pdata[i];
+        /* A DLL says where each import comes from, so its list has torch's alone. */
+        bool is_own = library->format == LIBRARY_ELF && g_hash_table_contains(own, symbol);
+        if (!symbol_is_stable_torch(symbol) && !is_own && count++ < MOST_NAMED) {
+            g_ptr_array_add(named, symbol_describe(symbol));
+        }
+    }
+    if (count > 0) {
+        g_autofree char *names = words_join(named, "; ");
+        findings_add(findings, FAULT, "torch-abi",
+                     "%s imports %u symbol%s from outside torch's stable ABI, so a later torch may "
+                     "not load it: %s%s. Use torch/csrc/stable and torch/headeronly alone, or "
+                     "build for each torch, without build.torch-abi",
+                     library->path, count, count > 1 ? "s" : "", names,
+                     count > MOST_NAMED ? "; ..." : "");
+    }
+}
+
+/* torch's build helpers link it unless told not to. That alone does no harm: every torch has it. */
+static void note_torch_python(const Library *library, Findings *findings)
+{
+    for (guint i = 0; i < library->needed->len; i++) {
+        const char *needed = library->needed->pdata[i];
+        if (library_name_is_torch(needed) && strstr(needed, "torch_python")) {
+            findings_add(findings, NOTE, "torch-abi",
+                         "%s links %s, which is no part of torch's stable ABI; pass "
+                         "py_limited_api=True to its extension",
+                         library->path, needed);
+        }
+    }
+}
+
+static void check_stable_abi(const Evidence *evidence, Findings *findings)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+
+    add_exports(own, evidence->libraries);
+    for (guint i = 0; i < evidence->libraries->len; i++) {
+        check_stable_imports(evidence->libraries->pdata[i], own, findings);
+        note_torch_python(evidence->libraries->pdata[i], findings);
+    }
+}
+
 void check_torch(const Evidence *evidence, const GPtrArray *torch, Findings *findings)
 {
     check_abi(evidence, findings);
     check_requirement(evidence, findings);
+    if (evidence_claims_stable_abi(evidence)) {
+        check_stable_abi(evidence, findings);
+    }
     if (!torch) {
         return;
     }

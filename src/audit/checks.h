@@ -16,7 +16,8 @@ void check_platform(const Evidence *evidence, Findings *findings);
 void check_loading(const Evidence *evidence, Findings *findings);
 /* The libraries against the Python and ABI tags. */
 void check_python(const Evidence *evidence, Findings *findings);
-/* C++11 ABI and the requirement; with `torch`, its Library list, every imported symbol too. */
+/* C++11 ABI, stable ABI and the requirement; with `torch`, its Library list, every imported symbol
+ * too. */
 void check_torch(const Evidence *evidence, const GPtrArray *torch, Findings *findings);
 
 /* What a library is for, as in "Python 3.10", where that Python cannot load it; else NULL.

@@ -134,6 +134,11 @@ CxxAbi evidence_claimed_abi(const Evidence *evidence)
                                                         : evidence->label->cxx_abi;
 }
 
+bool evidence_claims_stable_abi(const Evidence *evidence)
+{
+    return evidence->record ? evidence->record->stable_abi : evidence->label->torch_or_later;
+}
+
 bool evidence_loads_by_path(const Evidence *evidence)
 {
     const Inventory *inventory = evidence->inventory;

@@ -31,6 +31,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
 const char *evidence_cuda(const Evidence *evidence);
 const char *evidence_torch(const Evidence *evidence);
 CxxAbi evidence_claimed_abi(const Evidence *evidence);
+/* Whether the record, or else the label, says that it serves every later torch too. */
+bool evidence_claims_stable_abi(const Evidence *evidence);
 
 /* From now on it speaks of these libraries alone. */
 void evidence_narrow(Evidence *evidence, GPtrArray *libraries);

@@ -92,8 +92,7 @@ static bool uses_stable_abi_alone(const Evidence *evidence)
     for (guint i = 0; i < evidence->loaded->len; i++) {
         const GPtrArray *imports = ((const Library *)evidence->loaded->pdata[i])->torch_imports;
         for (guint j = 0; j < imports->len; j++) {
-            if (!g_str_has_prefix(imports->pdata[j], "aoti_torch_") &&
-                !g_str_has_prefix(imports->pdata[j], "torch_")) {
+            if (!symbol_is_stable_torch(imports->pdata[j])) {
                 return false;
             }
         }
@@ -123,7 +122,8 @@ static void add_torch(Needs *needs, const Evidence *evidence)
 
     needs->torch = torch ? version_series(torch) : NULL;
     needs->torch_or_later =
-        torch && !pinned && (evidence->label->torch_or_later || uses_stable_abi_alone(evidence));
+        torch && !pinned &&
+        (evidence_claims_stable_abi(evidence) || uses_stable_abi_alone(evidence));
     needs->torch_requirement =
         text_one_line(!specifier && evidence_calls_torch(evidence) ? "" : specifier);
     needs->cxx_abi = needed_abi(evidence);

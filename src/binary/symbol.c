@@ -74,6 +74,14 @@ bool symbol_is_torch(const char *symbol)
     return has_any_prefix(name, nested) || has_any_prefix(name + strspn(name, "0123456789"), plain);
 }
 
+bool symbol_is_stable_torch(const char *symbol)
+{
+    static const char *const shim[] = {"aoti_torch_", "aoti_record_function_", "torch_", NULL};
+
+    /* libtorch_python exports one name that only looks like the shim's. */
+    return has_any_prefix(symbol, shim) && !g_str_has_prefix(symbol, "torch_c_dynamo_");
+}
+
 CxxAbi symbol_cxx_abi(const char *symbol)
 {
     if (strstr(symbol, "St7__cxx11") || strstr(symbol, "B5cxx11")) {

@@ -20,5 +20,7 @@ char *symbol_demangle(const char *symbol);
 char *symbol_describe(const char *symbol);
 /* Whether the name lies in torch's namespaces or C interfaces. */
 bool symbol_is_torch(const char *symbol);
+/* Whether one of torch's symbols belongs to its stable ABI, the C shim. */
+bool symbol_is_stable_torch(const char *symbol);
 /* Which std::string its signature holds, if any. */
 CxxAbi symbol_cxx_abi(const char *symbol);

@@ -27,8 +27,9 @@ bool attempt_lay_out(Attempt *attempt, GError **error)
 
     if (!attempt->has_source) {
         /* A patch may have been edited since its digest was taken. */
-        json_t *applied = source_lay_out(attempt->run->source, attempt->run->recipe,
-                                         attempt->work->cell, tree, attempt->job, error);
+        json_t *applied =
+            source_lay_out(attempt->run->source, attempt->run->recipe,
+                           cell_builder(attempt->work->cell), tree, attempt->job, error);
         if (!applied) {
             return false;
         }
@@ -167,8 +168,10 @@ bool attempt_provide(Attempt *attempt, GError **error)
                            ? source_patch_digests(run->recipe, cell, run->source->commit, error)
                            : NULL;
     scheduler_count_guest(run->machine->services.scheduler, 1);
-    bool ok = attempt->patches && provide_compilers(attempt, error) &&
-              provide_environment(attempt, NULL, error) && provide_needs(attempt, error);
+    bool builds = cell_builder(cell) == cell;
+    bool ok = attempt->patches && (!builds || provide_compilers(attempt, error)) &&
+              provide_environment(attempt, NULL, error) &&
+              (!builds || provide_needs(attempt, error));
     scheduler_count_guest(run->machine->services.scheduler, -1);
     return ok;
 }
@@ -243,12 +246,12 @@ json_t *attempt_record(const Attempt *attempt, const Tally *tally)
     const Environment *environment = attempt->environment;
     g_autoptr(GArray) only_for = cell_build_only_for(build);
     json_t *record = json_pack(
-        "{si ss so sb sO sO s{ss ss ss* ss ss} ss* so s{si}}", "format", BUILD_RECORD_FORMAT,
-        "name", build->recipe->name, "cell", cell_to_json(build->cell), "arch_in_label",
-        build->cell->arch_in_label, "source", attempt->run->source->description, "patches",
-        attempt->patches, "tools", "wheelmatrix", WHEELMATRIX_VERSION, "python",
-        environment->version, "torch", environment->torch_version, "nvcc",
-        build->compilers->version, "host_compiler", build->compilers->host_version, "glibc",
+        "{si ss so sb sO sO s{ss ss ss* ss ss} ss* so s{si}}", "format",
+        build->cell->builder ? BUILD_RECORD_FORMAT : 1, "name", build->recipe->name, "cell",
+        cell_to_json(build->cell), "arch_in_label", build->cell->arch_in_label, "source",
+        attempt->run->source->description, "patches", attempt->patches, "tools", "wheelmatrix",
+        WHEELMATRIX_VERSION, "python", environment->version, "torch", environment->torch_version,
+        "nvcc", build->compilers->version, "host_compiler", build->compilers->host_version, "glibc",
         build->recipe->build.glibc, "only_for", target_rules_to_json(only_for), "compiled",
         "cuda_files", tally ? tally->cuda_files : 0);
 
@@ -256,6 +259,9 @@ json_t *attempt_record(const Attempt *attempt, const Tally *tally)
     json_object_update_new(record, json_pack("{so* ss*}", "wheel",
                                              cell_wheel_settings(build->cell, build->recipe),
                                              "rebuild", build->recipe->rebuild));
+    if (build->cell->builder) {
+        json_object_set_new(record, "torch_abi", json_string("stable"));
+    }
     if (environment->torch_version) {
         json_object_set_new(record, "cxx11_abi", json_boolean(environment->torch_cxx11_abi));
     }

@@ -27,7 +27,8 @@ typedef struct {
     State state;
 } Attempt;
 
-/* Provides the environment, the compilers and the cell's folder. */
+/* Provides the cell's folder and the environment. Unless another cell builds its wheel, also the
+ * compilers, and what the backend asks for. */
 bool attempt_provide(Attempt *attempt, GError **error);
 /* Lays out the patched source, once. */
 bool attempt_lay_out(Attempt *attempt, GError **error);

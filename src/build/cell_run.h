@@ -26,11 +26,14 @@ struct CellRun {
     char *name; /* as member_cell_name gives it */
     Job job;
     Client client;
-    const CellRun *leader; /* the cell that differs in Python alone, and goes first; or NULL */
-    GPtrArray *siblings;   /* each CellRun whose wheel it needs */
-    bool needed;           /* it is such a sibling, so even a shard makes its wheel */
-    gint state;            /* atomic */
-    const char *stage;     /* atomic */
+    /* The cell that goes first, and whose wheel may serve this one too; or NULL. It differs in
+     * Python, and on torch's stable ABI it may have an older torch. */
+    const CellRun *leader;
+    const CellRun *builder; /* that of its cell, where that is another cell of this run; or NULL */
+    GPtrArray *siblings;    /* each CellRun whose wheel it needs */
+    bool needed;            /* it is such a sibling, so even a shard makes its wheel */
+    gint state;             /* atomic */
+    const char *stage;      /* atomic */
     Status status;
     char *message;
     char *log;

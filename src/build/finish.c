@@ -124,7 +124,8 @@ char *finish_wheel(Attempt *attempt, const char *built, const char *label, json_
                .exclude = spec->exclude,
                .added = own,
                .removed = spec->removed,
-               .build = attempt->run->recipe->rebuild};
+               .build = attempt->run->recipe->rebuild,
+               .stable_abi = attempt->work->cell->builder != NULL};
     g_autofree char *upstream = wheel_read_info(built, "METADATA", error);
     g_autofree char *metadata = upstream ? tag_requirements(&tag, upstream) : NULL;
     RemedyInputs inputs = {spec, attempt->work->cell, attempt->environment, metadata};

@@ -106,6 +106,7 @@ static bool check_now(Attempt *attempt, GError **error)
     if (!verdict) {
         return false;
     }
+    verdict_bind(verdict, attempt->work->cell);
     g_autofree char *text = verdict_describe(verdict);
     job_log(attempt->job, "%s", text);
     if (verdict->state != STATE_FAILED) {
@@ -125,7 +126,7 @@ static Verdicts *load_verdicts(const CellRun *work, const Digest *sha256, Checks
 {
     const Run *run = work->run;
     Verdicts *verdicts =
-        records_load(run->machine->options->out, sha256, work->cell->python.name, error);
+        records_load(run->machine->options->out, sha256, runtime_of_cell(work->cell), error);
 
     if (verdicts && recorded) {
         checks_update(recorded, verdicts->checks);
@@ -143,7 +144,7 @@ static bool record_current(const Attempt *attempt, const Checks *checks, GError 
 
     verdict_conclude(verdict, STATE_AUDITED,
                      "it loaded in an earlier run, but these checks have not run on a GPU");
-    verdict->python_series = g_strdup(attempt->work->cell->python.name);
+    verdict_bind(verdict, attempt->work->cell);
     checks_update(verdict->checks, checks);
     return record(attempt, verdict, error);
 }
@@ -152,18 +153,18 @@ static bool record_current(const Attempt *attempt, const Checks *checks, GError 
 static bool bring_up_to_date(Attempt *attempt, GError **error)
 {
     const CellRun *work = attempt->work;
-    const char *python = work->cell->python.name;
+    Runtime runtime = runtime_of_cell(work->cell);
     g_autoptr(Checks) recorded = checks_new();
     g_autoptr(Verdicts) known = load_verdicts(work, &attempt->sha256, recorded, error);
 
     if (!known) {
         return false;
     }
-    bool due = !has_loaded(attempt, known->checks) || verdicts_failure(known, python) ||
-               verify_is_due(attempt->wheel, known, python);
+    bool due = !has_loaded(attempt, known->checks) || verdicts_failure(known, &runtime) ||
+               verify_is_due(attempt->wheel, known, &runtime);
     /* A run without a GPU does not open every file that an earlier one used. */
-    bool news =
-        checks_differ(recorded, known->checks) || (!due && !verdicts_have_run(known, python, NULL));
+    bool news = checks_differ(recorded, known->checks) ||
+                (!due && !verdicts_have_run(known, &runtime, NULL));
     return (!news || record_current(attempt, known->checks, error)) &&
            (!due || check_now(attempt, error));
 }
@@ -185,6 +186,7 @@ static char *describe_earlier(const Verdict *failure)
 bool gate_verify(Attempt *attempt, GError **error)
 {
     CellRun *work = attempt->work;
+    Runtime runtime = runtime_of_cell(work->cell);
 
     attempt_enter(attempt, "verify");
     g_autoptr(Verdicts) verdicts = bring_up_to_date(attempt, error)
@@ -193,12 +195,12 @@ bool gate_verify(Attempt *attempt, GError **error)
     if (!verdicts) {
         return false;
     }
-    const Verdict *failure = verdicts_failure(verdicts, work->cell->python.name);
+    const Verdict *failure = verdicts_failure(verdicts, &runtime);
     if (rejects(verdicts, failure)) {
         g_autofree char *earlier = describe_earlier(failure);
         return reject_verdict(attempt, earlier, error);
     }
-    g_auto(Standing) standing = verdicts_add_up(verdicts, work->cell->python.name);
+    g_auto(Standing) standing = verdicts_add_up(verdicts, &runtime);
     attempt->state = standing.state;
     work->message = g_steal_pointer(&standing.summary);
     return true;
@@ -224,7 +226,9 @@ CellState gate_review(const CellRun *work, char **message)
     if (wheelhouse_holds(run->machine->wheelhouse, work->wheel, &work->sha256)) {
         wheelhouse_reject(run->machine->wheelhouse, run->recipe->name, path, &work->sha256, NULL);
     }
-    *message = g_strconcat("its wheel failed under another Python: ", earlier, NULL);
+    bool same_torch = g_strcmp0(failure->cell_torch, runtime_of_cell(work->cell).torch) == 0;
+    *message = g_strdup_printf("its wheel failed under another %s: %s",
+                               same_torch ? "Python" : "torch", earlier);
     return CELL_FAILED;
 }
 

@@ -9,6 +9,6 @@ bool gate_audit(Attempt *attempt, GError **error);
 bool gate_verify(Attempt *attempt, GError **error);
 /* Puts the wheel into the output folder, whole or not at all. */
 bool gate_deliver(Attempt *attempt, GError **error);
-/* A delivered cell's state once every cell has ended, since a failure under any Python counts. If
- * there is one, it sets *message, and may take the wheel away again. */
+/* A delivered cell's state once every cell has ended, since a failure under any Python or torch
+ * counts. If there is one, it sets *message, and may take the wheel away again. */
 CellState gate_review(const CellRun *work, char **message);

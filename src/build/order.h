@@ -3,6 +3,6 @@
 
 #include "build/build.h"
 
-/* Gives each work its leader, and returns the waiting ones, each after its leader and its siblings.
- */
+/* Gives each work its leader, and returns the waiting ones, each after its leader, its builder and
+ * its siblings. */
 GPtrArray *order_cells(const Build *build);

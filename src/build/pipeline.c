@@ -11,6 +11,28 @@
 
 #include <errno.h>
 
+/* Of a cell that has ended with a wheel, be it one that failed. */
+static void take_wheel_of(Attempt *attempt, const CellRun *other)
+{
+    const char *out = attempt->machine->options->out;
+    const char *file = other->wheel ?: other->rejected;
+    g_autofree char *folder = wheelhouse_failed_folder(out);
+    g_autofree char *passed = g_build_filename(out, file, NULL);
+    g_autofree char *failed = g_build_filename(folder, file, NULL);
+    g_autofree char *copy = cell_build_path(&attempt->build, file);
+
+    /* A copy, since the wheel moves to failed/ as soon as it fails in a third cell. */
+    bool copied = other->wheel && file_copy(passed, copy, NULL);
+    g_free(attempt->wheel);
+    attempt->wheel = g_strdup(copied                                 ? copy
+                              : other->wheel && path_is_file(passed) ? passed
+                                                                     : failed);
+    attempt->sha256 = other->sha256;
+    /* The other's own entry answers for it next time. */
+    g_clear_pointer(&attempt->inputs, g_free);
+    attempt->work->origin = "shared";
+}
+
 /* Takes the leader's wheel, if that is abi3 or py3-none and serves this Python too. That goes for
  * one that failed, which a second build under its name would only hide. Waiting for the leader
  * costs nothing until it meets a file that is real work for each Python. */
@@ -26,14 +48,7 @@ static bool share_leaders(Attempt *attempt, bool to_its_end)
     if (!name || !wheel_name_serves_python(name, attempt->work->cell->python.name)) {
         return false;
     }
-    g_free(attempt->wheel);
-    g_autofree char *failed = wheelhouse_failed_folder(attempt->machine->options->out);
-    attempt->wheel =
-        g_build_filename(leader->wheel ? attempt->machine->options->out : failed, file, NULL);
-    attempt->sha256 = leader->sha256;
-    /* The leader's own entry answers for it next time. */
-    g_clear_pointer(&attempt->inputs, g_free);
-    attempt->work->origin = "shared";
+    take_wheel_of(attempt, leader);
     return true;
 }
 
@@ -104,18 +119,26 @@ static CellState pass_stages(Attempt *attempt, GError **error)
 {
     CellRun *work = attempt->work;
 
-    if (!job_continues(&work->job, error) || !siblings_await(attempt, error) ||
-        !attempt_provide(attempt, error)) {
+    if (!job_continues(&work->job, error) || !siblings_await(attempt, error)) {
+        return CELL_FAILED;
+    }
+    if (work->builder && cell_run_shards(work) > 0) {
+        return CELL_COMPILED;
+    }
+    if (!attempt_provide(attempt, error)) {
         return CELL_FAILED;
     }
     g_free(work->interpreter);
     work->interpreter = g_strdup(attempt->environment->python);
-    bool stored = wheel_cache_take(attempt);
+    bool stored = !work->builder && wheel_cache_take(attempt);
     work->origin = stored ? "store" : NULL;
     if (cell_run_shards(work) > 0) {
         return stored || compile_share(attempt, error) ? CELL_COMPILED : CELL_FAILED;
     }
-    if (!(stored || share_leaders(attempt, false) || make_wheel(attempt, error)) ||
+    if (work->builder) {
+        take_wheel_of(attempt, work->builder);
+    }
+    if (!(attempt->wheel || share_leaders(attempt, false) || make_wheel(attempt, error)) ||
         !gate_verify(attempt, error) || !gate_deliver(attempt, error)) {
         return CELL_FAILED;
     }

@@ -17,18 +17,51 @@ void siblings_link(const Build *build)
         }
         g_hash_table_insert(by_cell, (Cell *)work->cell, work);
     }
+    for (guint i = 0; i < build->cells->len; i++) {
+        CellRun *work = build->cells->pdata[i];
+        CellRun *builder = g_hash_table_lookup(by_cell, cell_builder(work->cell));
+        if (builder && builder != work) {
+            work->builder = builder;
+            builder->needed |= work->needed;
+        }
+    }
+}
+
+static bool await_end(const Attempt *attempt, const CellRun *other, GError **error)
+{
+    if (!cell_run_await(other, attempt->job, false)) {
+        return job_continues(attempt->job, error);
+    }
+    return cell_run_state(other) != CELL_STOPPED || fail(error, STATUS_INTERRUPTED, "stopped");
+}
+
+static bool lack_wheel(const CellRun *other, GError **error)
+{
+    return fail(error, other->status, "it needs the wheel of %s, which failed", other->name);
 }
 
 static bool await_wheel(const Attempt *attempt, const CellRun *sibling, GError **error)
 {
-    if (!cell_run_await(sibling, attempt->job, false)) {
-        return job_continues(attempt->job, error);
+    return await_end(attempt, sibling, error) && (sibling->wheel || lack_wheel(sibling, error));
+}
+
+/* A wheel that failed under the oldest torch is still run under the others, to show where else. */
+static bool await_builder(const Attempt *attempt, GError **error)
+{
+    const Cell *cell = attempt->work->cell;
+    const CellRun *builder = attempt->work->builder;
+
+    if (cell_builder(cell) == cell) {
+        return true;
     }
-    if (cell_run_state(sibling) == CELL_STOPPED) {
-        return fail(error, STATUS_INTERRUPTED, "stopped");
+    if (!builder) {
+        return fail(error, STATUS_USAGE,
+                    "its wheel is built against torch %s, and --python has torch %s; build "
+                    "without --python, and then run verify with it",
+                    cell->builder->torch, cell->torch);
     }
-    return sibling->wheel ||
-           fail(error, sibling->status, "it needs the wheel of %s, which failed", sibling->name);
+    return await_end(attempt, builder, error) && (cell_run_state(builder) != CELL_FAILED ||
+                                                  builder->rejected || lack_wheel(builder, error));
 }
 
 bool siblings_await(Attempt *attempt, GError **error)
@@ -50,5 +83,5 @@ bool siblings_await(Attempt *attempt, GError **error)
         attempt->sibling_wheels = g_strdupv(words_vector(wheels));
         attempt->siblings = hasher_finish(hasher);
     }
-    return true;
+    return await_builder(attempt, error);
 }

@@ -81,6 +81,11 @@ bool compat_torch_has_python(const TorchRelease *torch, const char *os, const ch
             !g_strv_contains((const char *const *)torch->linux_only_python, python));
 }
 
+const char *compat_first_stable_torch(const Compat *compat)
+{
+    return compat->stable_abi_from_torch;
+}
+
 bool compat_torch_needs_cxx20(const Compat *compat, const char *version)
 {
     return version_compare(version, compat->cxx20_from_torch) >= 0;

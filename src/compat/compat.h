@@ -82,4 +82,6 @@ const GPtrArray *compat_torch_releases(const Compat *compat);
 const TorchVariant *compat_torch_variant(const TorchRelease *torch, const char *os,
                                          const char *cuda);
 bool compat_torch_has_python(const TorchRelease *torch, const char *os, const char *python);
+/* The oldest release that has a stable ABI. */
+const char *compat_first_stable_torch(const Compat *compat);
 bool compat_torch_needs_cxx20(const Compat *compat, const char *version);

@@ -11,7 +11,7 @@ struct Compat {
     GRegex *gpu_noise;       /* see gpu_key */
     GHashTable *compression; /* method -> driver */
     GHashTable *ptx_isa;     /* CUDA version -> the ISA's, where the usual rule fails */
-    char *cxx20_from_torch;
+    char *cxx20_from_torch, *stable_abi_from_torch;
     GPtrArray *cuda, *torch;
 };
 

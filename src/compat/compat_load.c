@@ -279,9 +279,12 @@ static bool read_document(Compat *compat, const Document *document, bool built_i
                               "a format that this wheelmatrix reads; upgrade it", &format, error) &&
            node_check_map(root,
                           KEYS("format", "gpus", "compression-drivers", "ptx-isa", "cuda",
-                               "cxx20-from-torch", "torch", built_in ? "jetson-targets" : NULL),
+                               "cxx20-from-torch", "stable-abi-from-torch", "torch",
+                               built_in ? "jetson-targets" : NULL),
                           error) &&
            read_dotted(node_get(root, "cxx20-from-torch"), &compat->cxx20_from_torch, error) &&
+           read_dotted(node_get(root, "stable-abi-from-torch"), &compat->stable_abi_from_torch,
+                       error) &&
            read_section(compat, node_get(root, "ptx-isa"), read_ptx_isa, error) &&
            read_section(compat, node_get(root, "gpus"), read_gpu, error) &&
            read_section(compat, node_get(root, "compression-drivers"), read_compression, error) &&
@@ -363,6 +366,7 @@ void compat_free(Compat *compat)
     g_hash_table_unref(compat->compression);
     g_hash_table_unref(compat->ptx_isa);
     g_free(compat->cxx20_from_torch);
+    g_free(compat->stable_abi_from_torch);
     g_ptr_array_unref(compat->cuda);
     g_ptr_array_unref(compat->torch);
     g_free(compat);

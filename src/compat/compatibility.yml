@@ -135,6 +135,9 @@ cuda:
 # The first torch whose headers need C++20.
 cxx20-from-torch: 2.12
 
+# The first torch whose stable ABI an extension can target.
+stable-abi-from-torch: 2.9
+
 # `old-abi` lists the variants built with _GLIBCXX_USE_CXX11_ABI=0 against glibc 2.17, for every OS
 # or for each. The others use the C++11 ABI and need glibc 2.28.
 torch:

@@ -255,6 +255,18 @@ static const BuiltWheel *find_rival(const GPtrArray *standing, const BuiltWheel 
     return NULL;
 }
 
+/* The wheels that stand in that channel with the wheel's project, public version and OS. */
+static GPtrArray *group_of(GHashTable *groups, const BuiltWheel *wheel, const char *channel)
+{
+    g_autofree char *version = public_version(wheel);
+    g_autofree char *key = g_strjoin(" ", channel, wheel->project, version, wheel->os, NULL);
+
+    if (!g_hash_table_contains(groups, key)) {
+        g_hash_table_insert(groups, g_strdup(key), g_ptr_array_new());
+    }
+    return g_hash_table_lookup(groups, key);
+}
+
 void manifest_mark_yanked(GPtrArray *wheels)
 {
     g_autoptr(GArray) candidates = manifest_candidates(wheels);
@@ -269,21 +281,19 @@ void manifest_mark_yanked(GPtrArray *wheels)
     }
     for (guint i = 0; i < candidates->len; i++) {
         BuiltWheel *wheel = g_array_index(candidates, Candidate, i).wheel;
-        g_autofree char *folder = built_wheel_folder(wheel);
-        g_autofree char *version = public_version(wheel);
-        g_autofree char *key = g_strjoin(" ", folder, version, wheel->os, NULL);
-        if (!g_hash_table_contains(groups, key)) {
-            g_hash_table_insert(groups, g_strdup(key), g_ptr_array_new());
-        }
-        const BuiltWheel *rival = find_rival(g_hash_table_lookup(groups, key), wheel);
-        const BuiltWheel *rebuild = find_hidden_rebuild(g_hash_table_lookup(groups, key), wheel);
+        g_autoptr(GArray) channels = built_wheel_channels(wheel);
+        const GPtrArray *standing = group_of(groups, wheel, wheel->channel);
+        const BuiltWheel *rival = find_rival(standing, wheel);
+        const BuiltWheel *rebuild = find_hidden_rebuild(standing, wheel);
         if (rival) {
             wheel->yanked = g_strconcat("superseded by ", rival->name->version, NULL);
         } else if (rebuild) {
             wheel->yanked = g_strconcat("superseded by ", rebuild->file, NULL);
             wheel->hides_rebuild = true;
-        } else {
-            g_ptr_array_add(g_hash_table_lookup(groups, key), wheel);
+        }
+        for (guint j = 0; !wheel->yanked && j < channels->len; j++) {
+            g_ptr_array_add(group_of(groups, wheel, g_array_index(channels, IndexChannel, j).name),
+                            wheel);
         }
     }
 }

@@ -3,6 +3,7 @@
 #include "base/asset.h"
 #include "base/text.h"
 #include "base/words.h"
+#include "index/channels.h"
 #include "index/html.h"
 #include "index/manifest.h"
 
@@ -134,13 +135,13 @@ static char *data_text(const GPtrArray *wheels, const Compat *compat)
     return g_strjoinv("\\u003c", parts);
 }
 
-/* `member` is the offset of a text in BuiltWheel. */
-static GStrv distinct_sorted(const GPtrArray *wheels, size_t member)
+/* `member` is the offset of a text in Listing. */
+static GStrv distinct_sorted(const GPtrArray *listings, size_t member)
 {
     g_autoptr(GPtrArray) values = words_new();
 
-    for (guint i = 0; i < wheels->len; i++) {
-        words_add_once(values, G_STRUCT_MEMBER(char *, wheels->pdata[i], member));
+    for (guint i = 0; i < listings->len; i++) {
+        words_add_once(values, G_STRUCT_MEMBER(const char *, listings->pdata[i], member));
     }
     g_ptr_array_sort(values, text_compare_indirect);
     return g_strdupv(words_vector(values));
@@ -148,8 +149,9 @@ static GStrv distinct_sorted(const GPtrArray *wheels, size_t member)
 
 char *page_render(const GPtrArray *wheels, const char *title, const Compat *compat)
 {
-    g_auto(GStrv) projects = distinct_sorted(wheels, offsetof(BuiltWheel, project));
-    g_auto(GStrv) channels = distinct_sorted(wheels, offsetof(BuiltWheel, channel));
+    g_autoptr(GPtrArray) listings = channels_list(wheels);
+    g_auto(GStrv) projects = distinct_sorted(listings, offsetof(Listing, project));
+    g_auto(GStrv) channels = distinct_sorted(listings, offsetof(Listing, channel));
     guint count = g_strv_length(projects);
     g_autofree char *names = count > 3   ? g_strdup_printf("Wheels of %u packages", count)
                              : count > 0 ? g_strjoinv(", ", projects)

@@ -194,11 +194,11 @@ static GHashTable *files_of(const GPtrArray *wheels)
         const Listing *listing = listings->pdata[i];
         g_hash_table_add(files,
                          g_strjoin("/", listing->channel, listing->project, "index.html", NULL));
+        g_hash_table_add(files, g_strconcat(listing->channel, "/index.html", NULL));
     }
     for (guint i = 0; i < wheels->len; i++) {
         const BuiltWheel *wheel = wheels->pdata[i];
         g_autofree char *path = built_wheel_site_path(wheel);
-        g_hash_table_add(files, g_strconcat(wheel->channel, "/index.html", NULL));
         if (!wheel->url) {
             g_hash_table_add(files, g_strconcat(path, ".metadata", NULL));
             g_hash_table_add(files, g_steal_pointer(&path));

@@ -221,6 +221,17 @@ static bool read_ptx_from(const Node *node, Recipe *recipe, GError **error)
     return true;
 }
 
+static bool read_torch_abi(const Node *node, BuildSpec *build, GError **error)
+{
+    g_autofree char *text = NULL;
+
+    if (!node_read_matching(node, "stable|exact", "'stable' or 'exact'", &text, error)) {
+        return false;
+    }
+    build->stable_abi = g_strcmp0(text, "stable") == 0;
+    return true;
+}
+
 bool build_spec_read(const Node *map, Recipe *recipe, GError **error)
 {
     BuildSpec *build = &recipe->build;
@@ -228,7 +239,7 @@ bool build_spec_read(const Node *map, Recipe *recipe, GError **error)
 
     return node_check_map(map,
                           KEYS("requires", "env", "before", "config-settings", "glibc",
-                               "torch-index", "only-for", "ptx-from", "python-free"),
+                               "torch-index", "only-for", "ptx-from", "python-free", "torch-abi"),
                           error) &&
            read_requirements(node_get(map, "requires"), recipe, error) &&
            read_env(node_get(map, "env"), recipe, error) &&
@@ -240,6 +251,7 @@ bool build_spec_read(const Node *map, Recipe *recipe, GError **error)
            placeholders_check(index, recipe, false, error) &&
            read_only_for(node_get(map, "only-for"), recipe, error) &&
            read_ptx_from(node_get(map, "ptx-from"), recipe, error) &&
+           read_torch_abi(node_get(map, "torch-abi"), build, error) &&
            node_read_flag(node_get(map, "python-free"), &build->python_free, error);
 }
 

@@ -57,6 +57,11 @@ void cell_free(Cell *cell)
     g_free(cell);
 }
 
+const Cell *cell_builder(const Cell *cell)
+{
+    return cell->builder ?: cell;
+}
+
 static json_t *added_to_json(GHashTable *added)
 {
     json_t *object = json_object();
@@ -70,11 +75,12 @@ static json_t *added_to_json(GHashTable *added)
 
 json_t *cell_to_json(const Cell *cell)
 {
-    return json_pack("{ss ss ss ss? ss so so* so*}", "id", cell->id, "os", cell->os.name, "python",
-                     cell->python.name, "torch", cell->torch, "cuda", cell->cuda, "arch",
+    return json_pack("{ss ss ss ss? ss so so* so* ss*}", "id", cell->id, "os", cell->os.name,
+                     "python", cell->python.name, "torch", cell->torch, "cuda", cell->cuda, "arch",
                      targets_to_json_list(cell->targets), "trimmed",
                      cell->trimmed ? targets_to_json_list(cell->trimmed) : NULL, "added",
-                     cell->added ? added_to_json(cell->added) : NULL);
+                     cell->added ? added_to_json(cell->added) : NULL, "built_in",
+                     cell_builder(cell) == cell ? NULL : cell->builder->id);
 }
 
 static char *arch_numbers(const Cell *cell)
@@ -180,11 +186,16 @@ static char *normalise_label(const char *text)
 
 char *cell_label(const Cell *cell, const Recipe *recipe, const char *revision, const char *commit)
 {
+    /* A segment of its own, so that installers still order labels by torch's number. */
+    g_autofree char *series = cell->builder ? version_series(cell->builder->torch) : NULL;
+    g_autofree char *or_later = g_strconcat(series, ".andhigher", NULL);
+    Cell shown = *cell_builder(cell);
     g_autofree char *usual =
         g_strconcat("cu{cuda_number}", cell->torch ? ".torch{torch}" : "",
                     cell->arch_in_label ? ".{arch_label}" : "", ".{revision}", NULL);
-    g_autofree char *text = expand(cell, recipe->label ? recipe->label : usual, commit, revision);
 
+    shown.torch = or_later ?: shown.torch;
+    g_autofree char *text = expand(&shown, recipe->label ? recipe->label : usual, commit, revision);
     return normalise_label(text);
 }
 

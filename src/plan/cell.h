@@ -1,10 +1,11 @@
-/* A cell is one wheel to build. */
+/* A cell is one combination of the matrix, which a wheel must serve. */
 #pragma once
 
 #include "base/json.h"
 #include "plan/recipe.h"
 
-typedef struct {
+typedef struct Cell Cell;
+struct Cell {
     char *id; /* cp312-torch2.11-cu130-sm80.sm90a-linux_x86_64 */
     Platform os;
     Python python;
@@ -14,7 +15,10 @@ typedef struct {
     Targets *trimmed; /* those of a `trim` list that the toolkit lacks; NULL without such a list */
     bool arch_in_label;
     GHashTable *added; /* each key that includes add -> this cell's value, or ""; may be NULL */
-} Cell;
+    /* On torch's stable ABI, the cell that builds its wheel, which may be itself. Otherwise NULL.
+     */
+    const Cell *builder;
+};
 
 /* The names that cell_expand knows beside the added keys. Ends in NULL. */
 extern const char *const cell_placeholders[];
@@ -24,7 +28,11 @@ Cell *cell_new(const char *const *values);
 void cell_free(Cell *cell);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Cell, cell_free)
 
-/* {"id", "os", "python", "torch", "cuda", "arch"}, and "added" where includes added keys. */
+/* The cell whose patches, settings and label its wheel has: its builder, or else itself. */
+const Cell *cell_builder(const Cell *cell);
+
+/* {"id", "os", "python", "torch", "cuda", "arch"}, and "added" where includes added keys.
+ * "built_in" names its builder, where that is another cell. */
 json_t *cell_to_json(const Cell *cell);
 /* Fills in the placeholders. Other braces stay as they are. */
 char *cell_expand(const Cell *cell, const char *text, const char *commit);

@@ -69,13 +69,17 @@ static int compare_items(const void *a, const void *b)
     return order ? order : strcmp(left->member->group->name, right->member->group->name);
 }
 
-/* The groups in which a cell with torch needs one without. */
+/* The groups with a recipe on torch's stable ABI, or in which a cell with torch needs one without.
+ */
 static GHashTable *find_mixed(const RecipeSet *set)
 {
     GHashTable *mixed = g_hash_table_new(NULL, NULL);
 
     for (guint i = 0; i < set->chosen->len; i++) {
         const Member *member = set->chosen->pdata[i];
+        if (member->recipe->build.stable_abi) {
+            g_hash_table_add(mixed, member->group);
+        }
         for (guint j = 0; member->needs->len > 0 && j < member->plan->cells->len; j++) {
             const Cell *cell = member->plan->cells->pdata[j];
             g_autoptr(GArray) siblings = member_siblings(member, cell);

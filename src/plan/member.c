@@ -1,6 +1,7 @@
 #include "plan/member.h"
 
 #include "base/text.h"
+#include "plan/stable_abi.h"
 #include "yaml/node.h"
 
 /* So that `needs` and --only still find a recipe with a mistake in it. */
@@ -100,7 +101,13 @@ static const Cell *find_match(const Member *needed, const Cell *cell)
 static char *lack_of_sibling(const Cell *cell, const void *data)
 {
     const Member *member = data;
+    /* Beside an existing environment, nothing is planned for the builder's torch. */
+    bool shares = member->matrix == member->possible && cell_builder(cell) != cell;
+    g_autofree char *of_builder = shares ? lack_of_sibling(cell->builder, member) : NULL;
 
+    if (of_builder) {
+        return g_strdup_printf("its wheel is built in %s, and %s", cell->builder->id, of_builder);
+    }
     for (guint i = 0; i < member->needs->len; i++) {
         const Member *needed = member->needs->pdata[i];
         if (!find_match(needed, cell)) {
@@ -119,6 +126,13 @@ bool member_plan(Member *member, const PlanInstalled *installed, GError **error)
         return false;
     }
     member->matrix = installed ? NULL : member->possible;
+    /* An environment does not change which torch a wheel is built against. */
+    if (installed && member->recipe->build.stable_abi) {
+        member->matrix = plan_make(member->recipe, NULL, NULL);
+    }
+    if (installed && member->matrix) {
+        stable_abi_link(member->recipe, member->possible->cells, member->matrix->cells);
+    }
     plan_drop(member->possible, lack_of_sibling, member);
     index_cells(member);
     return plan_check_left(member->possible, member->recipe, installed, error);

@@ -4,6 +4,7 @@
 #include "plan/combine.h"
 #include "plan/condition.h"
 #include "plan/feasibility.h"
+#include "plan/stable_abi.h"
 
 enum {
     MOST_LISTED = 10,
@@ -169,7 +170,8 @@ static bool claim_file_name(Planner *planner, const Cell *cell, GError **error)
 {
     const Recipe *recipe = planner->recipe;
     /* The usual label tells cells apart just as their ids do, and is no longer than they are. */
-    bool needs_trial = recipe->label || strlen(cell->id) > LONGEST_LABEL;
+    bool needs_trial =
+        cell_builder(cell) == cell && (recipe->label || strlen(cell->id) > LONGEST_LABEL);
     g_autofree char *label = needs_trial ? trial_label(recipe, cell, error) : NULL;
 
     if (needs_trial && !label) {
@@ -210,10 +212,27 @@ static bool place(Planner *planner, const Combination *combination, GError **err
         !g_hash_table_add(planner->ids, g_strdup(cell->id))) {
         return true;
     }
-    if (!claim_file_name(planner, cell, error)) {
+    if (!planner->recipe->build.stable_abi && !claim_file_name(planner, cell, error)) {
         return false;
     }
     g_ptr_array_add(planner->plan->cells, g_steal_pointer(&cell));
+    return true;
+}
+
+/* On the stable ABI, a cell's label is known only once all cells are. */
+static bool share_wheels(Planner *planner, GError **error)
+{
+    const GPtrArray *cells = planner->plan->cells;
+
+    if (!stable_abi_check(planner->recipe, cells, error)) {
+        return false;
+    }
+    stable_abi_link(planner->recipe, cells, cells);
+    for (guint i = 0; i < cells->len; i++) {
+        if (!claim_file_name(planner, cells->pdata[i], error)) {
+            return false;
+        }
+    }
     return true;
 }
 
@@ -280,7 +299,9 @@ Plan *plan_make(const Recipe *recipe, const PlanInstalled *installed, GError **e
             return NULL;
         }
     }
-    return plan_check_left(plan, recipe, installed, error) ? g_steal_pointer(&plan) : NULL;
+    bool sound = plan_check_left(plan, recipe, installed, error) &&
+                 (!recipe->build.stable_abi || share_wheels(&planner, error));
+    return sound ? g_steal_pointer(&plan) : NULL;
 }
 
 json_t *dropped_to_json(const Dropped *dropped)

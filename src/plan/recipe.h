@@ -55,6 +55,7 @@ typedef struct {
     GPtrArray *only_for;
     int ptx_from; /* 80 for 8.0; or 0 */
     bool python_free;
+    bool stable_abi; /* torch-abi: stable */
 } BuildSpec;
 
 typedef struct {

@@ -173,6 +173,12 @@ static void choose_cells(const Chooser *chooser, Member *member)
     const Plan *possible = member->possible;
 
     member->plan = plan_new_view();
+    for (guint i = 0; chooser->choice->with_siblings && i < possible->cells->len; i++) {
+        const Cell *cell = possible->cells->pdata[i];
+        if (cell->builder && is_chosen(chooser, member, cell)) {
+            g_hash_table_add(chooser->needed, (Cell *)cell->builder);
+        }
+    }
     for (guint i = 0; i < possible->cells->len; i++) {
         Cell *cell = possible->cells->pdata[i];
         if (!is_chosen(chooser, member, cell)) {

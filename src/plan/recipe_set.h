@@ -23,7 +23,7 @@ typedef struct {
     char *const *only;  /* globs of cell ids, or of RECIPE/CELL */
     const char *source; /* --source, for the one recipe that `only` leaves */
     const PlanInstalled *installed;
-    bool with_siblings; /* also choose the cells that the chosen ones need */
+    bool with_siblings; /* also choose the cells that the chosen ones need, and their builders */
 } Choice;
 
 /* Plans the members, once. To choose no cell is an error. */

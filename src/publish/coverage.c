@@ -125,10 +125,12 @@ void coverage_free(Coverage *coverage)
     g_free(coverage);
 }
 
+/* A torch that is new to the matrix has yet to load the wheel. */
 static void remove_served(GPtrArray *cells, const Recipe *recipe, const BuiltWheel *wheel)
 {
     for (guint i = cells->len; wheel->state != STATE_FAILED && i-- > 0;) {
-        if (built_wheel_serves(wheel, recipe, cells->pdata[i])) {
+        if (built_wheel_serves(wheel, recipe, cells->pdata[i]) &&
+            built_wheel_has_met_torch(wheel, cells->pdata[i])) {
             g_ptr_array_remove_index(cells, i);
         }
     }
@@ -184,11 +186,25 @@ GPtrArray *coverage_missing(const Coverage *coverage)
     return missing;
 }
 
+/* An abi3 wheel on the stable ABI may name an older torch than any that has the cell's Python. */
+static char *label_for(const Current *current, const Cell *cell, const BuiltWheel *wheel)
+{
+    g_autoptr(Label) label = cell->builder ? label_parse(wheel->name->label) : NULL;
+    Cell older = *cell_builder(cell);
+
+    if (!label || !label->torch || version_compare(label->torch, older.torch) > 0) {
+        return current_label(current, cell);
+    }
+    older.torch = label->torch;
+    older.builder = &older;
+    return current_label(current, &older);
+}
+
 void coverage_remove_named(GPtrArray *cells, const Current *current, const BuiltWheel *wheel)
 {
     for (guint i = cells->len; i-- > 0;) {
         const Cell *cell = cells->pdata[i];
-        g_autofree char *label = current_label(current, cell);
+        g_autofree char *label = label_for(current, cell, wheel);
         if (g_strcmp0(wheel->name->label, label) == 0 &&
             built_wheel_is_of_rebuild(wheel, current->recipe) &&
             g_str_equal(wheel->os, cell->os.name) &&

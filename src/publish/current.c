@@ -68,7 +68,7 @@ bool current_judge(const Current *current, const Plan *matrix, const BuiltWheel 
     for (guint i = 0; *age != WHEEL_CURRENT && i < matrix->cells->len; i++) {
         const Cell *cell = matrix->cells->pdata[i];
         if (built_wheel_serves(wheel, current->recipe, cell) &&
-            !judge_for_cell(current, cell, wheel, age, error)) {
+            !judge_for_cell(current, cell_builder(cell), wheel, age, error)) {
             return false;
         }
     }

@@ -7,11 +7,14 @@ Cost *forecast_plan(const Plan *plan, const Recipe *recipe, History *history)
     g_autoptr(GHashTable) by_targets = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
 
     for (guint i = 0; i < plan->cells->len; i++) {
-        g_autofree char *targets = targets_label(((const Cell *)plan->cells->pdata[i])->targets);
+        const Cell *cell = plan->cells->pdata[i];
+        g_autofree char *targets = targets_label(cell->targets);
         const Cost *known = g_hash_table_lookup(by_targets, targets);
-        if (known) {
+        if (cell_builder(cell) != cell) {
+            costs[i] = (Cost){0};
+        } else if (known) {
             costs[i] = *known;
-        } else if (history_forecast(history, recipe, plan->cells->pdata[i], &costs[i])) {
+        } else if (history_forecast(history, recipe, cell, &costs[i])) {
             g_hash_table_insert(by_targets, g_steal_pointer(&targets), &costs[i]);
         } else {
             return NULL;

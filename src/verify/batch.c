@@ -38,13 +38,14 @@ static bool prepare_tests(const Batch *batch, const VerifierRun *run, const char
                           UpstreamTests *tests, const Job *job, GError **error)
 {
     const SourceSpec *spec = &run->recipe->source;
+    const Cell *cell = cell_builder(run->cell);
     g_autoptr(Source) source = source_fetch_for(spec, batch->toolchain.cache, batch->out,
                                                 batch->toolchain.offline, job, error);
     g_autofree char *tree = g_build_filename(scratch, "source", NULL);
     g_autoptr(json_t) listed =
-        source ? source_patch_digests(run->recipe, run->cell, source->commit, error) : NULL;
+        source ? source_patch_digests(run->recipe, cell, source->commit, error) : NULL;
 
-    if (!listed || !source_prepare(source, run->recipe, run->cell, tree, job, error)) {
+    if (!listed || !source_prepare(source, run->recipe, cell, tree, job, error)) {
         g_prefix_error(error, "upstream's tests need the source (see --source): ");
         return false;
     }
@@ -129,6 +130,7 @@ static Verdict *run_wheel(const Batch *batch, const Member *member, const Cell *
     Verdict *verdict = batch->host ? batch->host->verify(batch->host->data, &run, job, error)
                                    : run_here(batch, &run, workspace_path(workspace), job, error);
     if (verdict) {
+        verdict_bind(verdict, cell);
         verdict->checks->tests = g_steal_pointer(&tests.source);
     }
     return verdict;

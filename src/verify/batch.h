@@ -21,7 +21,7 @@ typedef struct {
     void *data;
 } Verifier;
 
-/* One wheel under one cell's Python, on one machine. */
+/* One wheel under one cell's Python and torch, on one machine. */
 typedef struct {
     char *cell;
     char *recipe;      /* NULL unless there are many */

@@ -158,7 +158,7 @@ Verdict *verify_wheel(const char *wheel, const VerifyInputs *inputs, const Job *
     return verdict;
 }
 
-bool verify_is_due(const char *wheel, const Verdicts *verdicts, const char *python)
+bool verify_is_due(const char *wheel, const Verdicts *verdicts, const Runtime *under)
 {
     g_autoptr(GPtrArray) gpus = gpu_list();
 
@@ -166,7 +166,7 @@ bool verify_is_due(const char *wheel, const Verdicts *verdicts, const char *pyth
         return false;
     }
     for (guint i = 0; i < gpus->len; i++) {
-        if (verdicts_have_run(verdicts, python, ((const Gpu *)gpus->pdata[i])->name)) {
+        if (verdicts_have_run(verdicts, under, ((const Gpu *)gpus->pdata[i])->name)) {
             return false;
         }
     }

@@ -24,5 +24,5 @@ typedef struct {
 Verdict *verify_wheel(const char *wheel, const VerifyInputs *inputs, const Job *job,
                       GError **error);
 /* Whether this machine has a GPU for the wheel on which the current checks have not run under
- * that Python. Quick on a machine without a GPU. */
-bool verify_is_due(const char *wheel, const Verdicts *verdicts, const char *python);
+ * that Runtime. Quick on a machine without a GPU. */
+bool verify_is_due(const char *wheel, const Verdicts *verdicts, const Runtime *under);

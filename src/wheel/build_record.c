@@ -74,6 +74,7 @@ BuildRecord *build_record_parse(const char *text, GError **error)
         .torch_version = json_text(json_object_get(stored, "tools"), "torch"),
         .glibc = json_text(stored, "glibc"),
         .cxx_abi = cxx_abi_from_json(json_object_get(stored, "cxx11_abi")),
+        .stable_abi = g_strcmp0(json_text(stored, "torch_abi"), "stable") == 0,
         .compiled_no_cuda = json_is_integer(files) && json_integer_value(files) == 0,
         .allow = json_to_strv(json_object_get(json_object_get(stored, "wheel"), "allow")),
         .required = json_to_strv(json_object_get(libraries, "required")),

@@ -5,7 +5,9 @@
 #include "compat/targets.h"
 
 #define BUILD_RECORD_FILE "wheelmatrix.json"
-#define BUILD_RECORD_FORMAT 1
+/* Only a record with "torch_abi" is of version 2, so that a reader of version 1 reads all others.
+ */
+#define BUILD_RECORD_FORMAT 2
 
 /* A text is NULL where the record lacks it. */
 typedef struct {
@@ -22,6 +24,7 @@ typedef struct {
     GStrv patches; /* their digests, in order */
     const char *torch_version, *glibc;
     CxxAbi cxx_abi;
+    bool stable_abi; /* it serves its torch and every later one */
     bool compiled_no_cuda;
     GStrv allow; /* the kinds of finding that its recipe waives */
     /* Names of needed libraries that the wheel does not hold: */

@@ -61,12 +61,24 @@ static void earn_platform(WheelName *name, const GPtrArray *libraries)
     }
 }
 
-/* "==2.11.*" is the one form that takes 2.11.0a0+git1234 and 2.11.0.dev1 too: ">=2.11" does not. */
-static char *pin_torch(const char *metadata, const char *torch_version)
+/* "==2.11.*" takes 2.11.0a0+git1234 and 2.11.0.dev1 too, and ">=2.11" does not. */
+static char *torch_specifier(const Tag *tag)
+{
+    g_autofree char *series = version_series(tag->torch_version);
+    g_autofree char *or_later = g_strconcat(">=", series, NULL);
+
+    if (!tag->stable_abi) {
+        return g_strconcat("==", series, ".*", NULL);
+    }
+    return g_strconcat(or_later, specifier_accepts(or_later, tag->torch_version) ? "" : ".dev0",
+                       NULL);
+}
+
+static char *pin_torch(const char *metadata, const Tag *tag)
 {
     g_auto(GStrv) lines = metadata_fields(metadata, "Requires-Dist");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_autofree char *series = version_series(torch_version);
+    g_autofree char *specifier = torch_specifier(tag);
     g_autofree char *extras = NULL;
 
     for (char **line = lines; *line; line++) {
@@ -77,7 +89,7 @@ static char *pin_torch(const char *metadata, const char *torch_version)
             g_strv_builder_add(builder, *line);
         }
     }
-    g_autofree char *pin = g_strdup_printf("torch%s==%s.*", extras ? extras : "", series);
+    g_autofree char *pin = g_strconcat("torch", extras ? extras : "", specifier, NULL);
     g_strv_builder_add(builder, pin);
     g_auto(GStrv) pinned = g_strv_builder_end(builder);
     return metadata_replace(metadata, "Requires-Dist", (const char *const *)pinned);
@@ -85,8 +97,7 @@ static char *pin_torch(const char *metadata, const char *torch_version)
 
 char *tag_requirements(const Tag *tag, const char *metadata)
 {
-    g_autofree char *pinned =
-        tag->torch_version ? pin_torch(metadata, tag->torch_version) : g_strdup(metadata);
+    g_autofree char *pinned = tag->torch_version ? pin_torch(metadata, tag) : g_strdup(metadata);
     g_auto(GStrv) lines = metadata_fields(pinned, "Requires-Dist");
     g_autoptr(GPtrArray) kept = words_new();
 

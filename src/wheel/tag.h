@@ -14,6 +14,7 @@ typedef struct {
     char *const *required;               /* libraries that the wheel's requirements provide */
     char *const *dll_folders;            /* from site-packages, for Windows to search */
     const char *build;                   /* the build tag; NULL keeps the wheel's own */
+    bool stable_abi;                     /* a later torch will do too */
 } Tag;
 
 /* The wheel's METADATA with the requirements that the tag gives it. */

@@ -85,6 +85,7 @@ static void describe_from_record(BuiltWheel *wheel, const BuildRecord *record)
     wheel->python = text_one_line(record->python);
     wheel->torch = text_one_line(record->torch);
     wheel->cuda = text_one_line(record->cuda);
+    wheel->stable_abi = record->stable_abi;
     wheel->targets = g_array_ref(record->targets);
     wheel->revision = text_one_line(record->revision);
     wheel->commit = text_one_line(record->commit);
@@ -145,9 +146,10 @@ static void add_up(BuiltWheel *wheel)
 static bool load_records(BuiltWheel *wheel, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(wheel->path);
+    Runtime built = runtime_of(wheel->python, wheel->stable_abi ? wheel->torch : NULL);
 
     g_clear_pointer(&wheel->verdicts, verdicts_free);
-    wheel->verdicts = records_load(folder, &wheel->sha256, wheel->python, error);
+    wheel->verdicts = records_load(folder, &wheel->sha256, built, error);
     if (wheel->verdicts) {
         add_up(wheel);
     }
@@ -194,13 +196,13 @@ bool wheel_write_metadata(const char *wheel, const char *target, GError **error)
 void built_wheel_judge(BuiltWheel *wheel, const Recipe *recipe, const Plan *matrix,
                        const char *tests)
 {
-    GPtrArray *pythons = wheel->verdicts->pythons;
+    GArray *runtimes = wheel->verdicts->runtimes;
 
-    g_ptr_array_set_size(pythons, 0);
+    g_array_set_size(runtimes, 0);
     for (guint i = 0; i < matrix->cells->len; i++) {
         const Cell *cell = matrix->cells->pdata[i];
         if (built_wheel_serves(wheel, recipe, cell)) {
-            words_add_once(pythons, cell->python.name);
+            runtimes_add(runtimes, runtime_of_cell(cell));
         }
     }
     verdicts_use_checks(wheel->verdicts, &recipe->verify);
@@ -228,10 +230,20 @@ char *built_wheel_describe_state(const BuiltWheel *wheel)
     return g_strconcat(state, line ? "; its recipe waives " : NULL, line, NULL);
 }
 
+/* An abi3 wheel may come from an older torch than any that has the cell's Python. */
+static bool serves_torch(const BuiltWheel *wheel, const Cell *cell)
+{
+    if (!cell->builder) {
+        return !wheel->stable_abi && g_strcmp0(wheel->torch, cell->torch) == 0;
+    }
+    return wheel->stable_abi && wheel->torch &&
+           version_compare(wheel->torch, cell->builder->torch) <= 0;
+}
+
 bool built_wheel_serves(const BuiltWheel *wheel, const Recipe *recipe, const Cell *cell)
 {
     return g_strcmp0(wheel->recipe, recipe->name) == 0 && g_str_equal(wheel->os, cell->os.name) &&
-           g_strcmp0(wheel->torch, cell->torch) == 0 && g_strcmp0(wheel->cuda, cell->cuda) == 0 &&
+           serves_torch(wheel, cell) && g_strcmp0(wheel->cuda, cell->cuda) == 0 &&
            targets_equal(wheel->targets, cell->targets) &&
            wheel_name_serves_python(wheel->name, cell->python.name);
 }
@@ -264,9 +276,39 @@ bool built_wheel_has_patches(const BuiltWheel *wheel, char *const *digests)
            g_strv_equal((const char *const *)wheel->patches, (const char *const *)digests);
 }
 
-char *built_wheel_folder(const BuiltWheel *wheel)
+bool built_wheel_has_met_torch(const BuiltWheel *wheel, const Cell *cell)
 {
-    return g_strjoin("/", wheel->channel, wheel->project, NULL);
+    g_autoptr(GPtrArray) torches = runtimes_torches(wheel->verdicts->runtimes);
+
+    return !cell->builder || words_contain(torches, cell->torch);
+}
+
+static void add_channel(GArray *channels, const char *name, const char *cuda, const char *torch)
+{
+    IndexChannel channel = {g_intern_string(name), g_intern_string(cuda), g_intern_string(torch)};
+
+    g_array_append_val(channels, channel);
+}
+
+GArray *built_wheel_channels(const BuiltWheel *wheel)
+{
+    GArray *channels = g_array_new(FALSE, FALSE, sizeof(IndexChannel));
+    g_autoptr(GPtrArray) torches = wheel->stable_abi && wheel->torch
+                                       ? runtimes_torches(wheel->verdicts->runtimes)
+                                       : words_new();
+
+    add_channel(channels, wheel->channel, wheel->cuda, wheel->torch);
+    for (guint i = 0; i < torches->len; i++) {
+        const char *torch = torches->pdata[i];
+        /* It comes from a record or a manifest, and goes into a path. */
+        if (g_regex_match_simple("\\A\\d{1,9}(\\.\\d{1,9}){1,2}\\z", torch, G_REGEX_RAW, 0) &&
+            version_compare(torch, wheel->torch) > 0) {
+            g_autofree char *start = label_channel(wheel->cuda, torch, NULL);
+            g_autofree char *name = g_strconcat(start, strstr(wheel->channel, "/sm"), NULL);
+            add_channel(channels, name, wheel->cuda, torch);
+        }
+    }
+    return channels;
 }
 
 char *built_wheel_site_path(const BuiltWheel *wheel)

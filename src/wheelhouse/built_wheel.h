@@ -16,6 +16,7 @@ typedef struct {
     /* From its build record, or for another builder's wheel from its label and its bytes: */
     char *recipe;
     char *python, *torch, *cuda;
+    bool stable_abi; /* it was built to serve the cells of later torch versions too */
     Targets *targets;
     char *channel;
     char *revision, *commit;
@@ -68,7 +69,8 @@ void built_wheel_inherit(BuiltWheel *wheel, const Verdicts *earlier);
 char *built_wheel_describe_state(const BuiltWheel *wheel);
 
 /* Whether the recipe built it for the cell, source and state aside. An abi3 or py3-none wheel
- * belongs to the cells of other Pythons too. */
+ * belongs to the cells of other Pythons too, and one on torch's stable ABI to those of later
+ * torch versions. */
 bool built_wheel_serves(const BuiltWheel *wheel, const Recipe *recipe, const Cell *cell);
 bool built_wheel_serves_any(const BuiltWheel *wheel, const Recipe *recipe, const Plan *plan);
 
@@ -79,8 +81,16 @@ bool built_wheel_is_of_rebuild(const BuiltWheel *wheel, const Recipe *recipe);
 /* An older index does not list patches, and is taken at its word. */
 bool built_wheel_has_patches(const BuiltWheel *wheel, char *const *digests);
 
-/* "cu130/torch2.11/tinyattn", below a site. */
-char *built_wheel_folder(const BuiltWheel *wheel);
+/* Whether its verdicts know the cell's torch, as they must for an index to list it there. */
+bool built_wheel_has_met_torch(const BuiltWheel *wheel, const Cell *cell);
+
+/* A folder of an index. Its texts are interned. */
+typedef struct {
+    const char *name, *cuda, *torch;
+} IndexChannel;
+
+/* Each IndexChannel that it belongs to: its own, and on the stable ABI those of its other cells. */
+GArray *built_wheel_channels(const BuiltWheel *wheel);
 /* Where it lies below a site that holds it. Names it within a manifest. */
 char *built_wheel_site_path(const BuiltWheel *wheel);
 /* "tinyattn==0.1.0+cu130.torch2.11.g0123456789". */

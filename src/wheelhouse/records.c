@@ -64,19 +64,19 @@ static bool is_audit(const Verdict *verdict)
     return verdict->state == STATE_FAILED && !verdict->setup && !verdict->gpu;
 }
 
-Verdicts *records_load(const char *folder, const Digest *sha256, const char *python, GError **error)
+Verdicts *records_load(const char *folder, const Digest *sha256, Runtime built, GError **error)
 {
     g_autofree char *parent = runs_folder(folder, sha256);
     g_auto(GStrv) names = folder_list(parent);
     g_autoptr(Verdicts) verdicts = verdicts_new();
 
-    words_add_once(verdicts->pythons, python);
+    runtimes_add(verdicts->runtimes, built);
     for (char **name = names; *name; name++) {
         if (**name == '.' || !g_str_has_suffix(*name, ".json")) {
             continue;
         }
         g_autofree char *path = g_build_filename(parent, *name, NULL);
-        g_autoptr(Verdict) verdict = read_record(path, sha256, python, error);
+        g_autoptr(Verdict) verdict = read_record(path, sha256, built.python, error);
         if (!verdict) {
             return NULL;
         }

@@ -8,6 +8,5 @@
 /* Sets the verdict's time and its file. */
 bool records_add(const char *folder, const char *wheel_name, const Digest *sha256, Verdict *verdict,
                  GError **error);
-/* `python` is that of the cell which built the wheel, or NULL. */
-Verdicts *records_load(const char *folder, const Digest *sha256, const char *python,
-                       GError **error);
+/* `built` is that of the cell which built the wheel, as far as it is known. */
+Verdicts *records_load(const char *folder, const Digest *sha256, Runtime built, GError **error);

@@ -6,7 +6,7 @@
 Verdicts *verdicts_new(void)
 {
     Verdicts verdicts = {g_ptr_array_new_with_free_func((GDestroyNotify)verdict_unref),
-                         checks_new(), words_new()};
+                         checks_new(), runtimes_new()};
 
     return g_memdup2(&verdicts, sizeof verdicts);
 }
@@ -15,7 +15,7 @@ void verdicts_free(Verdicts *verdicts)
 {
     g_ptr_array_unref(verdicts->runs);
     checks_free(verdicts->checks);
-    g_ptr_array_unref(verdicts->pythons);
+    g_array_unref(verdicts->runtimes);
     g_free(verdicts);
 }
 
@@ -23,7 +23,7 @@ void verdicts_add(Verdicts *verdicts, Verdict *run)
 {
     g_ptr_array_add(verdicts->runs, verdict_ref(run));
     checks_update(verdicts->checks, run->checks);
-    words_add_once(verdicts->pythons, run->python_series);
+    runtimes_add(verdicts->runtimes, verdict_runtime(run));
 }
 
 void verdicts_use_checks(Verdicts *verdicts, const VerifySpec *spec)
@@ -40,8 +40,8 @@ void verdicts_inherit(Verdicts *verdicts, const Verdicts *earlier)
     if (!verdicts->checks->folder) {
         checks_update(verdicts->checks, earlier->checks);
     }
-    for (guint i = 0; i < earlier->pythons->len; i++) {
-        words_add_once(verdicts->pythons, earlier->pythons->pdata[i]);
+    for (guint i = 0; i < earlier->runtimes->len; i++) {
+        runtimes_add(verdicts->runtimes, g_array_index(earlier->runtimes, Runtime, i));
     }
     for (guint i = earlier->runs->len; i-- > 0;) {
         g_ptr_array_insert(verdicts->runs, 0, verdict_ref(earlier->runs->pdata[i]));
@@ -49,9 +49,9 @@ void verdicts_inherit(Verdicts *verdicts, const Verdicts *earlier)
 }
 
 /* A run of no known Python is every Python's. */
-static bool ran_under(const Verdict *run, const char *python)
+static bool ran_under(const Verdict *run, const Runtime *under)
 {
-    return !python || !run->python_series || g_str_equal(run->python_series, python);
+    return !under || runtimes_agree(verdict_runtime(run), *under);
 }
 
 static const char *gpu_name(const Verdict *run)
@@ -83,7 +83,7 @@ static bool lifts(const Verdicts *verdicts, const Verdict *later, const Verdict 
     bool only_loading = (!failure->gpu && !failure->inherited) ||
                         (failure->images.faults->len > 0 && later->images.tried);
     bool passed = later->state >= (only_loading ? STATE_AUDITED : STATE_TESTED);
-    bool same_case = ran_under(failure, later->python_series) &&
+    bool same_case = runtimes_agree(verdict_runtime(failure), verdict_runtime(later)) &&
                      (!failure->gpu || g_strcmp0(gpu_name(later), gpu_name(failure)) == 0);
     /* Where neither ran the current checks, the later one has the last word. */
     bool outweighed = !checks_differ(failure->checks, verdicts->checks) &&
@@ -103,21 +103,21 @@ static bool stands(const Verdicts *verdicts, guint index)
     return standing;
 }
 
-const Verdict *verdicts_failure(const Verdicts *verdicts, const char *python)
+const Verdict *verdicts_failure(const Verdicts *verdicts, const Runtime *under)
 {
     for (guint i = verdicts->runs->len; i-- > 0;) {
-        if (ran_under(verdicts->runs->pdata[i], python) && stands(verdicts, i)) {
+        if (ran_under(verdicts->runs->pdata[i], under) && stands(verdicts, i)) {
             return verdicts->runs->pdata[i];
         }
     }
     return NULL;
 }
 
-bool verdicts_have_run(const Verdicts *verdicts, const char *python, const char *gpu)
+bool verdicts_have_run(const Verdicts *verdicts, const Runtime *under, const char *gpu)
 {
     for (guint i = 0; i < verdicts->runs->len; i++) {
         const Verdict *run = verdicts->runs->pdata[i];
-        if (ran_under(run, python) && (!gpu || g_strcmp0(gpu_name(run), gpu) == 0) &&
+        if (ran_under(run, under) && (!gpu || g_strcmp0(gpu_name(run), gpu) == 0) &&
             checks_are_current(run->checks, verdicts->checks)) {
             return true;
         }
@@ -131,15 +131,15 @@ static bool is_worse(const Verdict *pass, const Verdict *other)
                                        : pass->jit_only && !other->jit_only;
 }
 
-/* The newest of the best passes that count under the Python, on that GPU model or, for NULL, on
+/* The newest of the best passes that count under that, on that GPU model or, for NULL, on
  * any. */
-static const Verdict *find_pass(const Verdicts *verdicts, const char *python, const char *gpu)
+static const Verdict *find_pass(const Verdicts *verdicts, const Runtime *under, const char *gpu)
 {
     const Verdict *best = NULL;
 
     for (guint i = 0; i < verdicts->runs->len; i++) {
         const Verdict *run = verdicts->runs->pdata[i];
-        if (counts(verdicts, run) && ran_under(run, python) &&
+        if (counts(verdicts, run) && ran_under(run, under) &&
             (!gpu || g_strcmp0(gpu_name(run), gpu) == 0) && (!best || !is_worse(run, best))) {
             best = run;
         }
@@ -152,53 +152,54 @@ static bool reaches(const Verdict *pass, State state)
     return pass && pass->state >= state;
 }
 
-static char *without_pass(const Verdicts *verdicts, const GPtrArray *pythons, const char *gpu,
+static char *without_pass(const Verdicts *verdicts, const GArray *runtimes, const char *gpu,
                           State state)
 {
-    g_autoptr(GPtrArray) chosen = words_new();
+    g_autoptr(GArray) chosen = runtimes_new();
 
-    for (guint i = 0; i < pythons->len; i++) {
-        if (!reaches(find_pass(verdicts, pythons->pdata[i], gpu), state)) {
-            words_add(chosen, pythons->pdata[i]);
+    for (guint i = 0; i < runtimes->len; i++) {
+        const Runtime *runtime = &g_array_index(runtimes, Runtime, i);
+        if (!reaches(find_pass(verdicts, runtime, gpu), state)) {
+            runtimes_add(chosen, *runtime);
         }
     }
-    return chosen->len ? words_join(chosen, ", ") : NULL;
+    return runtimes_describe(chosen);
 }
 
-static char *why_unverified(const Verdicts *verdicts, const char *python, const char *lacking)
+static char *why_unverified(const Verdicts *verdicts, const Runtime *under, const char *lacking)
 {
     const char *why = "no GPU ran it";
 
-    if (find_pass(verdicts, python, NULL)) {
+    if (find_pass(verdicts, under, NULL)) {
         return g_strdup_printf("its checks have not passed under Python %s", lacking);
     }
     for (guint i = 0; i < verdicts->runs->len; i++) {
         const Verdict *run = verdicts->runs->pdata[i];
-        if (ran_under(run, python) && run->state >= STATE_TESTED) {
+        if (ran_under(run, under) && run->state >= STATE_TESTED) {
             return g_strdup(checks_differ(run->checks, verdicts->checks)
                                 ? "the checks have changed since a GPU ran them"
                                 : "its last pass does not say which files its checks used");
         }
-        if ((python || run->gpu) && ran_under(run, python) && run->state == STATE_AUDITED) {
+        if ((under || run->gpu) && ran_under(run, under) && run->state == STATE_AUDITED) {
             why = run->summary;
         }
     }
     return g_strdup(why);
 }
 
-static Standing standing_passed(const Verdicts *verdicts, const GPtrArray *pythons,
-                                const char *python, State state)
+static Standing standing_passed(const Verdicts *verdicts, const GArray *runtimes,
+                                const Runtime *under, State state)
 {
     Standing standing = {state, NULL, words_new(), true};
     GString *summary = g_string_new(NULL);
 
     for (guint i = 0; i < verdicts->runs->len; i++) {
         const char *gpu = gpu_name(verdicts->runs->pdata[i]);
-        const Verdict *pass = gpu ? find_pass(verdicts, python, gpu) : NULL;
+        const Verdict *pass = gpu ? find_pass(verdicts, under, gpu) : NULL;
         if (!reaches(pass, state) || words_contain(standing.gpus, gpu)) {
             continue;
         }
-        g_autofree char *lacking = without_pass(verdicts, pythons, gpu, state);
+        g_autofree char *lacking = without_pass(verdicts, runtimes, gpu, state);
         g_string_append_printf(summary, "%s%s%s%s", summary->len ? "" : state_name(state),
                                summary->len ? ", " : " on ", gpu,
                                pass->jit_only ? " (only through PTX JIT)" : "");
@@ -209,30 +210,36 @@ static Standing standing_passed(const Verdicts *verdicts, const GPtrArray *pytho
         standing.jit_only &= pass->jit_only;
     }
     if (!summary->len) {
-        g_string_assign(summary, find_pass(verdicts, python, NULL)->summary);
+        g_string_assign(summary, find_pass(verdicts, under, NULL)->summary);
+    }
+    /* The wheel installs beside later ones too, under which nothing has run it. */
+    g_autoptr(GPtrArray) torches = runtimes_torches(runtimes);
+    for (guint i = 0; i < torches->len; i++) {
+        g_string_append_printf(summary, "%s%s", i ? ", " : "; under torch ",
+                               (char *)torches->pdata[i]);
     }
     standing.summary = g_string_free(summary, false);
     return standing;
 }
 
-Standing verdicts_add_up(const Verdicts *verdicts, const char *python)
+Standing verdicts_add_up(const Verdicts *verdicts, const Runtime *under)
 {
-    const Verdict *failure = verdicts_failure(verdicts, python);
-    g_autoptr(GPtrArray) one = words_new();
-    const GPtrArray *pythons = python ? one : verdicts->pythons;
+    const Verdict *failure = verdicts_failure(verdicts, under);
+    g_autoptr(GArray) one = runtimes_new();
+    const GArray *runtimes = under ? one : verdicts->runtimes;
 
     if (failure) {
         return (Standing){STATE_FAILED, g_strdup(failure->summary), words_new(), false};
     }
-    words_add_once(one, python);
-    g_autofree char *lacking = without_pass(verdicts, pythons, NULL, STATE_TESTED);
-    if (lacking || !find_pass(verdicts, python, NULL)) {
-        return (Standing){STATE_AUDITED, why_unverified(verdicts, python, lacking), words_new(),
+    g_array_append_vals(one, under, under != NULL);
+    g_autofree char *lacking = without_pass(verdicts, runtimes, NULL, STATE_TESTED);
+    if (lacking || !find_pass(verdicts, under, NULL)) {
+        return (Standing){STATE_AUDITED, why_unverified(verdicts, under, lacking), words_new(),
                           false};
     }
-    g_autofree char *unverified = without_pass(verdicts, pythons, NULL, STATE_VERIFIED);
-    return standing_passed(verdicts, pythons, python,
-                           unverified ? STATE_TESTED : find_pass(verdicts, python, NULL)->state);
+    g_autofree char *unverified = without_pass(verdicts, runtimes, NULL, STATE_VERIFIED);
+    return standing_passed(verdicts, runtimes, under,
+                           unverified ? STATE_TESTED : find_pass(verdicts, under, NULL)->state);
 }
 
 Targets *verdicts_untried(const Verdicts *verdicts, const Targets *targets)
@@ -270,6 +277,9 @@ char *failure_describe_cure(const Verdict *failure)
     if (failure->python_series) {
         g_string_append_printf(text, " under Python %s", failure->python_series);
     }
+    if (failure->cell_torch) {
+        g_string_append_printf(text, " with torch %s", failure->cell_torch);
+    }
     if (failure->gpu) {
         g_string_append_printf(text, " on %s", failure->gpu->name);
     }
@@ -283,7 +293,9 @@ char *failure_describe_cure(const Verdict *failure)
 
 static bool is_best_pass(const Verdicts *verdicts, const Verdict *run)
 {
-    return run == find_pass(verdicts, run->python_series, gpu_name(run));
+    Runtime runtime = verdict_runtime(run);
+
+    return run == find_pass(verdicts, &runtime, gpu_name(run));
 }
 
 static void append_once(json_t *array, json_t *value)
@@ -298,9 +310,10 @@ static void append_once(json_t *array, json_t *value)
 
 json_t *verdicts_to_json(const Verdicts *verdicts, bool date_passes)
 {
-    json_t *object =
-        json_pack("{so s[]}", "pythons", json_from_strv(words_vector(verdicts->pythons)), "runs");
+    json_t *object = json_object();
 
+    runtimes_to_json(verdicts->runtimes, object);
+    json_object_set_new(object, "runs", json_array());
     checks_to_json(verdicts->checks, object);
     /* The failures come last, where none of the passes seems to lift them. */
     for (int failures = 0; failures <= 1; failures++) {
@@ -317,7 +330,6 @@ json_t *verdicts_to_json(const Verdicts *verdicts, bool date_passes)
 
 Verdicts *verdicts_from_json(const json_t *object)
 {
-    g_auto(GStrv) pythons = json_to_strv(json_object_get(object, "pythons"));
     Verdicts *verdicts = verdicts_new();
     size_t i;
     json_t *item;
@@ -329,7 +341,8 @@ Verdicts *verdicts_from_json(const json_t *object)
             g_ptr_array_add(verdicts->runs, run);
         }
     }
-    words_add_all(verdicts->pythons, pythons);
+    g_array_unref(verdicts->runtimes);
+    verdicts->runtimes = runtimes_from_json(object);
     checks_free(verdicts->checks);
     verdicts->checks = checks_from_json(object);
     return verdicts;

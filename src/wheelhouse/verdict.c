@@ -56,6 +56,7 @@ void check_result_free(CheckResult *result)
 static const JsonText texts[] = {
     JSON_TEXT(Verdict, summary),
     JSON_OPTIONAL_TEXT(Verdict, python_series),
+    JSON_OPTIONAL_TEXT(Verdict, cell_torch),
     JSON_OPTIONAL_TEXT(Verdict, python),
     JSON_TEXT(Verdict, torch),
     JSON_OPTIONAL_TEXT(Verdict, environment),
@@ -99,6 +100,21 @@ static void verdict_clear(void *data)
 void verdict_unref(Verdict *verdict)
 {
     g_rc_box_release_full(verdict, verdict_clear);
+}
+
+void verdict_bind(Verdict *verdict, const Cell *cell)
+{
+    Runtime runtime = runtime_of_cell(cell);
+
+    g_free(verdict->python_series);
+    g_free(verdict->cell_torch);
+    verdict->python_series = g_strdup(runtime.python);
+    verdict->cell_torch = g_strdup(runtime.torch);
+}
+
+Runtime verdict_runtime(const Verdict *verdict)
+{
+    return runtime_of(verdict->python_series, verdict->cell_torch);
 }
 
 void verdict_conclude(Verdict *verdict, State state, const char *format, ...)
@@ -160,8 +176,8 @@ json_t *verdict_to_brief_json(const Verdict *verdict, bool dated)
 {
     bool failed = verdict->state == STATE_FAILED;
     json_t *object = json_pack(
-        "{ss ss* so* so* ss* ss*}", "state", states[verdict->state], "python_series",
-        verdict->python_series, "gpu",
+        "{ss ss* ss* so* so* ss* ss*}", "state", states[verdict->state], "python_series",
+        verdict->python_series, "cell_torch", verdict->cell_torch, "gpu",
         verdict->gpu ? json_pack("{ss si}", "name", verdict->gpu->name, "sm", verdict->gpu->sm)
                      : NULL,
         "jit_only", verdict->jit_only ? json_true() : NULL, "time", dated ? verdict->time : NULL,

@@ -1,9 +1,10 @@
-/* The outcome of one run of a wheel. It belongs to the wheel's bytes, one Python, one GPU model
+/* The outcome of one run of a wheel. It belongs to the wheel's bytes, one Runtime, one GPU model
  * and the checks that ran. docs/verify.md describes its JSON, the verification record. */
 #pragma once
 
 #include "compat/gpu.h"
 #include "wheelhouse/checks.h"
+#include "wheelhouse/runtime.h"
 
 /* From the lowest to the highest. */
 typedef enum {
@@ -64,6 +65,7 @@ typedef struct {
     State state;
     char *summary;
     char *python_series; /* the cell's */
+    char *cell_torch;    /* only for a wheel on torch's stable ABI */
     Gpu *gpu;            /* NULL when it ran on none */
     bool jit_only;
     ImageReport images;
@@ -85,6 +87,10 @@ Verdict *verdict_new(void);
 Verdict *verdict_ref(Verdict *verdict);
 void verdict_unref(Verdict *verdict);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Verdict, verdict_unref)
+
+/* Makes it that cell's. */
+void verdict_bind(Verdict *verdict, const Cell *cell);
+Runtime verdict_runtime(const Verdict *verdict);
 
 void verdict_conclude(Verdict *verdict, State state, const char *format, ...) G_GNUC_PRINTF(3, 4);
 /* For a person: the summary, then a line for each result. */

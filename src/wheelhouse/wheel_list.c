@@ -96,6 +96,7 @@ static bool load_members(BuiltWheel *wheel, const json_t *entry, GError **error)
         return false;
     }
     wheel->size = json_int(entry, "size");
+    wheel->stable_abi = g_strcmp0(json_text(entry, "torch_abi"), "stable") == 0;
     wheel->targets = targets_from_json_list(json_object_get(entry, "arch"));
     wheel->commit_time = json_int(entry, "commit_time");
     wheel->patches = patches ? json_to_strv(patches) : NULL;
@@ -130,6 +131,9 @@ static json_t *wheel_to_json(const BuiltWheel *wheel)
         "needs", needs_to_json(wheel->needs), "verdicts", verdicts_to_json(wheel->verdicts, true));
 
     json_object_update_new(entry, json_texts_save(texts, wheel));
+    if (wheel->stable_abi) {
+        json_object_set_new(entry, "torch_abi", json_string("stable"));
+    }
     if (wheel->waived) {
         json_object_set_new(entry, "waived", json_from_strv(wheel->waived));
     }

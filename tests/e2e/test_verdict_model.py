@@ -39,9 +39,13 @@ def identity(wheel):
 
 
 class Model:
-    def __init__(self, folder, dice):
-        self.project, self.dice, self.github = Checked(folder), dice, GitHub()
-        self.project.write("torch.py", (folder / "source/torch.py").read_text() + "# 0 0\n")
+    """One wheel serves each of the `values` of one `axis`. A run's `python` is such a value."""
+
+    axis, values, globs = "python", PYTHONS, ["cp311-*", "cp312-*"]
+
+    def __init__(self, project, dice):
+        self.project, self.dice, self.github = project, dice, GitHub()
+        self.project.write("torch.py", (project.source / "torch.py").read_text() + "# 0 0\n")
         git(self.project.source, "init", "-q")
         commit(self.project.source)
         self.checks = frozenset()  # the edits that are in place
@@ -57,10 +61,10 @@ class Model:
         journal.unlink(missing_ok=True)
 
     def wrong(self):
-        return [python for python in PYTHONS if self.dice.random() < 0.06]
+        return [python for python in self.values if self.dice.random() < 0.06]
 
     def only(self):
-        return self.dice.choice([[], [], [], ["--only", "cp311-*"], ["--only", "cp312-*"]])
+        return self.dice.choice([[], [], [], *(["--only", glob] for glob in self.globs)])
 
     def build(self):
         gpu = self.dice.choice([None, *GPUS])
@@ -69,7 +73,7 @@ class Model:
         assert report["status"] in (0, 3), report["output"]
         for cell in report["cells"]:
             if cell["state"] == "verified":
-                self.assert_proven(self.project.out / cell["wheel"], [cell["python"]])
+                self.assert_proven(self.project.out / cell["wheel"], [cell[self.axis]])
 
     def verify(self):
         gpu = self.dice.choice(GPUS)
@@ -99,7 +103,7 @@ class Model:
             self.label ^= 1
             matrix["label"] = "cu{cuda_number}" + ".again" * self.label + ".{revision}"
         else:
-            matrix["matrix"]["python"] = self.dice.choice([PYTHONS, PYTHONS[:1]])
+            matrix["matrix"][self.axis] = self.dice.choice([self.values, self.values[:1]])
         if self.dice.random() < 0.7:
             self.build()
 
@@ -143,13 +147,13 @@ class Model:
         assert all(run.passed for run in runs if run.checks == self.checks), f"failed: {runs}"
 
     def publish(self):
-        flags = self.only() if len(self.project.matrix["matrix"]["python"]) > 1 else []
+        flags = self.only() if len(self.project.matrix["matrix"][self.axis]) > 1 else []
         flags += ["--allow-unverified"] * (self.dice.random() < 0.5)
         tag = f"v{self.source}.{self.patch}"
         result = self.project.publish(*flags, github=self.github, tag=tag, status=None)
         receipt = self.project.out / "published.json"
         listed = json.loads(receipt.read_text())["wheels"] if receipt.exists() else []
-        pythons = self.project.matrix["matrix"]["python"]
+        pythons = self.project.matrix["matrix"][self.axis]
         for entry in listed:
             wheel = self.project.out / entry["file"]
             self.seen[entry["state"]] += 1
@@ -182,10 +186,8 @@ class Model:
         assert row[1] == entry["state"]
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_no_failed_or_unchecked_case_is_published_as_verified(tmp_path, seed):
-    dice = random.Random(seed)
-    model = Model(tmp_path, dice)
+def walk(model):
+    dice = model.dice
     weights = dict(build=4, verify=6, publish=7, edit_checks=1.5, edit_recipe=1)
     weights |= dict(change_runner=0.5, blame_machine=2)
     try:
@@ -197,3 +199,8 @@ def test_no_failed_or_unchecked_case_is_published_as_verified(tmp_path, seed):
     print(model.seen)
     assert model.seen["verified"]
     assert model.seen["refused"]
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_no_failed_or_unchecked_case_is_published_as_verified(tmp_path, seed):
+    walk(Model(Checked(tmp_path), random.Random(seed)))

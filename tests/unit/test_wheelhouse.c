@@ -1,7 +1,7 @@
 #include "wheelhouse/records.h"
 
 /* A run is written as "state python gpu checks machine", with "-" for no GPU. `checks` names a
- * version of the checks, and `machine` one of the environment. */
+ * version of the checks, and `machine` one of the environment. A torch may follow. */
 static Verdict *run_of(const char *text)
 {
     g_auto(GStrv) words = g_strsplit(text, " ", -1);
@@ -17,6 +17,7 @@ static Verdict *run_of(const char *text)
     g_tree_insert(run->checks->files, g_strdup("checks.py"), g_strdup(words[3]));
     run->environment = g_strdup(words[4]);
     run->setup = g_strconcat(words[3], words[4], NULL);
+    run->cell_torch = g_strdup(words[5]);
     return run;
 }
 
@@ -68,6 +69,13 @@ static void test_runs_add_up(void)
          "audited: its checks have not passed under Python 3.12"},
         {"verified 3.11 T4 A 1, verified 3.12 T4 A 2, verified 3.12 L4 A 2",
          "verified on T4, L4 (not under Python 3.11)"},
+        /* On the stable ABI, so does each torch. */
+        {"verified 3.11 T4 A 1 2.9, audited 3.11 - A 2 2.10",
+         "audited: its checks have not passed under Python 3.11 with torch 2.10"},
+        {"verified 3.11 T4 A 2 2.10, verified 3.11 T4 A 1 2.9",
+         "verified on T4; under torch 2.9, 2.10"},
+        {FAILURE " 2.9, verified 3.11 T4 A 2 2.10", FAILURE " 2.9"},
+        {FAILURE " 2.9, verified 3.11 T4 A 2 2.9", "verified on T4; under torch 2.9"},
         /* The lowest of the Pythons' best passes is the wheel's state. */
         {"tested 3.11 T4 A 1", "tested on T4"},
         {"tested 3.11 T4 B 1", "audited: the checks have changed since a GPU ran them"},
@@ -146,8 +154,8 @@ static void test_records_are_bound_to_bytes(void)
     g_autoptr(Verdict) run = run_of("verified 3.11 B200 A 1");
 
     g_assert_true(records_add(folder, "a.whl", &wheel, run, NULL));
-    g_autoptr(Verdicts) same = records_load(folder, &wheel, "3.11", NULL);
-    g_autoptr(Verdicts) other = records_load(folder, &rebuilt, "3.11", NULL);
+    g_autoptr(Verdicts) same = records_load(folder, &wheel, runtime_of("3.11", NULL), NULL);
+    g_autoptr(Verdicts) other = records_load(folder, &rebuilt, runtime_of("3.11", NULL), NULL);
     assert_adds_up(same, "verified on B200 (only through PTX JIT)");
     assert_adds_up(other, "audited: no GPU ran it");
 }
