@@ -63,7 +63,8 @@ windows-unit-tests: windows-programs
 $(BUILD)/windows/%: windows-sdk
 	@+$(windows_make) $@
 
-test-windows: all windows windows-unit-tests test-tools
+test-windows: all windows windows-unit-tests $(BUILD)/tests/drivers/stage \
+	$(BUILD)/tests/drivers/wheel test-tools
 	@BUILD=$(BUILD) TEST_PLATFORM=windows $(with_tools) pytest \
 		$(or $(TESTS),tests/unit/test_c.py tests/windows)
 
