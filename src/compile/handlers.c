@@ -250,6 +250,16 @@ static bool on_python(Connection *connection, const Message *message)
     return true;
 }
 
+static bool on_torch(Connection *connection, const Message *message G_GNUC_UNUSED)
+{
+    g_autoptr(GMutexLocker) locker = server_lock(connection->server);
+
+    if (!connection->hello->probe) {
+        tally_file(&connection->client->tally, connection->hello->file)->torch_headers = true;
+    }
+    return true;
+}
+
 static bool on_say(Connection *connection, const Message *message)
 {
     Client *client = connection->client;
@@ -289,11 +299,11 @@ static bool on_done(Connection *connection, const Message *message)
 static bool answer(Connection *connection)
 {
     static Handler *const handlers[] = {
-        [OP_CLAIM] = on_claim,     [OP_UNCLAIM] = on_unclaim,   [OP_FETCH] = on_fetch,
-        [OP_USED] = on_used,       [OP_STORED] = on_stored,     [OP_LEASE] = on_lease,
-        [OP_STARTED] = on_started, [OP_ENDED] = on_ended,       [OP_REUSED] = on_reused,
-        [OP_PYTHON] = on_python,   [OP_SAY] = on_say,           [OP_DONE] = on_done,
-        [OP_EXPLAIN] = on_explain, [OP_INCLUDES] = on_includes,
+        [OP_CLAIM] = on_claim,     [OP_UNCLAIM] = on_unclaim, [OP_FETCH] = on_fetch,
+        [OP_USED] = on_used,       [OP_STORED] = on_stored,   [OP_LEASE] = on_lease,
+        [OP_STARTED] = on_started, [OP_ENDED] = on_ended,     [OP_REUSED] = on_reused,
+        [OP_PYTHON] = on_python,   [OP_TORCH] = on_torch,     [OP_SAY] = on_say,
+        [OP_DONE] = on_done,       [OP_EXPLAIN] = on_explain, [OP_INCLUDES] = on_includes,
     };
     size_t op = connection->received->op;
     bool yes = op < G_N_ELEMENTS(handlers) && handlers[op] &&

@@ -161,10 +161,11 @@ json_t *tally_files_to_json(const Tally *tally)
     for (guint i = 0; i < tally->files->len; i++) {
         const FileTally *file = tally->files->pdata[i];
         json_object_set_new(files, file->name,
-                            json_pack("{ss sf sb sb}", "how",
+                            json_pack("{ss sf sb sb sb}", "how",
                                       names[MIN((size_t)file->how, G_N_ELEMENTS(names) - 1)],
                                       "cpu_seconds", file->cpu_seconds, "python_headers",
-                                      file->python_headers, "python_free", file->python_free));
+                                      file->python_headers, "python_free", file->python_free,
+                                      "torch_headers", file->torch_headers));
     }
     return files;
 }

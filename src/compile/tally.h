@@ -24,7 +24,7 @@ typedef struct {
     double cpu_seconds;
     double spared_seconds; /* by the steps that were reused, as far as the history knows them */
     char *to_python, *to_torch; /* how it includes their headers; NULL unless that was seen */
-    bool python_headers;
+    bool python_headers, torch_headers;
     bool python_free; /* it was compiled without the ones that it includes */
 } FileTally;
 

@@ -26,6 +26,7 @@ typedef enum {
     OP_ENDED,    /* cause, peak, seconds, text (the error), may_fail: yes if it must run again */
     OP_REUSED,   /* tool, target */
     OP_PYTHON,   /* limited: the file includes Python's headers */
+    OP_TORCH,    /* the file includes torch's headers */
     OP_SAY,      /* text, fatal, cause, refused: each text is shown once */
     OP_EXPLAIN,  /* text: for the log, and for --explain */
     OP_INCLUDES, /* target ("python" or "torch"), text: how the file reaches those headers */

@@ -1,5 +1,6 @@
 #include "shim/client.h"
 
+#include "base/path.h"
 #include "shim/python_names.h"
 #include "store/store.h"
 
@@ -69,6 +70,16 @@ void client_note_python(const ShimClient *client, const GPtrArray *files)
         client_ask(client,
                    (Message){OP_PYTHON, .limited = strstr(arguments, "-D Py_LIMITED_API") != NULL});
         client_ask(client, (Message){.op = OP_UNCLAIM});
+    }
+}
+
+void client_note_torch(const ShimClient *client, const GPtrArray *files)
+{
+    for (guint i = 0; i < files->len; i++) {
+        if (path_below(files->pdata[i], "torch")) {
+            client_ask(client, (Message){.op = OP_TORCH});
+            return;
+        }
     }
 }
 

@@ -28,5 +28,7 @@ bool client_put(const ShimClient *client, const Digest *key, const char *text, c
 /* Tells the run if Python's headers are among the files. Another Python's
  * call then need not wait. */
 void client_note_python(const ShimClient *client, const GPtrArray *files);
+/* The same for torch's, which only the report has. */
+void client_note_torch(const ShimClient *client, const GPtrArray *files);
 /* Fails the cell for a fault of the shim's own, such as a store that cannot be written. */
 void client_fail(const ShimClient *client, const GError *error);

@@ -85,13 +85,14 @@ How compile_call(const ShimClient *client, Outcome *outcome, GError **error)
     const char *obstacle = call->obstacle ?: find_obstacle(config, call);
     How how =
         obstacle ? run_whole(client, obstacle, outcome) : find_or_make(client, outcome, error);
+    GString *inputs = outcome->result.inputs;
+    g_autoptr(GPtrArray) files = inputs_files(inputs->str);
 
+    client_note_torch(client, files);
     if (how == HOW_WHOLE || *error) {
         return how;
     }
-    GString *inputs = outcome->result.inputs;
     if (!python_free_gave(inputs->str)) {
-        g_autoptr(GPtrArray) files = inputs_files(inputs->str);
         client_note_python(client, files);
     }
     g_string_append(inputs, call->options_read->str);

@@ -117,7 +117,9 @@ def test_a_further_torch_shares_a_kernel_unless_its_philox_state_differs(tmp_pat
         flags = ["-std=c++14", "--no-compress", f"-I{include}"]
         project.matrix["matrix"]["torch"] = version
         project.matrix["build"]["env"]["MINI_NVCC_FLAGS"] = " ".join(flags)
-        return project.build()["cells"][0]["files"]["csrc/answer.cu"]["how"], flags
+        files = project.build()["cells"][0]["files"]
+        assert [name for name in files if files[name]["torch_headers"]] == ["csrc/answer.cu"]
+        return files["csrc/answer.cu"]["how"], flags
 
     assert build("2.10", "long seed; int offset;")[0] == "compiled"
     first = machine_code(project.library())
