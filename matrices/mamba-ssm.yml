@@ -18,4 +18,4 @@ build:
 verify:
   requires: [einops, packaging, transformers, triton]
   modules: [selective_scan_cuda, mamba_ssm]
-  checks: checks/mamba_kernels.py
+  checks: checks/mamba_full.py

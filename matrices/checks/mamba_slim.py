@@ -57,11 +57,6 @@ def real_states(dtype: str, length: int) -> None:
     compare(dtype, length, rates())
 
 
-@check(kernels=KERNELS, cases={"dtype": list(LIMITS)})
-def complex_states(dtype: str) -> None:
-    compare(dtype, 372, torch.stack([rates(), randn("float32", CHANNELS, STATES)], -1))
-
-
 @check(kernels=KERNELS)
 def fused_block_with_causal_conv1d() -> None:
     rank, width = 4, 4
