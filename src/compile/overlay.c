@@ -11,7 +11,10 @@ bool overlay_is_for_msvc(const Compilers *compilers)
     return g_str_has_prefix(compilers->host_version, "msvc");
 }
 
-static bool link_entries(const char *from, const char *to, const char *pattern, GError **error)
+typedef bool Place(const char *from, const char *to, GError **error);
+
+static bool place_entries(const char *from, const char *to, const char *pattern, Place *place,
+                          GError **error)
 {
     g_auto(GStrv) names = folder_list(from);
 
@@ -19,7 +22,7 @@ static bool link_entries(const char *from, const char *to, const char *pattern, 
         g_autofree char *target = g_build_filename(from, *name, NULL);
         g_autofree char *link = g_build_filename(to, *name, NULL);
         if (g_pattern_match_simple(pattern, *name) && !g_file_test(link, G_FILE_TEST_EXISTS) &&
-            !os_link(target, link, error)) {
+            !place(target, link, error)) {
             return false;
         }
     }
@@ -108,10 +111,13 @@ bool overlay_make(const CellBuild *build, GError **error)
         return false;
     }
     /* On Windows a link may be a copy: the shim needs its DLLs there, and the toolkit's own would
-     * take gigabytes. */
+     * take gigabytes. They are copied, since a hard link to one that we have loaded cannot be
+     * removed. */
     g_autofree char *neighbours =
         os_is_windows() ? g_path_get_dirname(shim) : g_build_filename(compilers->home, "bin", NULL);
     return folder_make(programs, error) && link_shims(compilers, shim, programs, error) &&
-           link_entries(neighbours, programs, os_is_windows() ? "*.dll" : "*", error) &&
-           link_entries(compilers->home, overlay, "*", error) && link_driver(build, error);
+           (os_is_windows() ? place_entries(neighbours, programs, "*.dll", file_copy, error)
+                            : place_entries(neighbours, programs, "*", os_link, error)) &&
+           place_entries(compilers->home, overlay, "*", os_link, error) &&
+           link_driver(build, error);
 }

@@ -29,6 +29,8 @@ def test_from_checkout_to_import(wine, small):
     assert {file["how"] for file in cell["files"].values()} == {"whole"}
     assert set(cell["files"]) == {"csrc/answer.cu", "csrc/empty.c", "csrc/module.c"}
 
+    assert not list(wine.drive_c.glob("users/*/.wm/*/*/cuda/bin/*.dll"))
+
     [call] = small.calls()
     assert call["arguments"][:2] == ["-ccbin", windows_path(small.mingw / "g++.exe")]
     assert "--threads" not in call["arguments"]
