@@ -7,8 +7,6 @@ source:
 patches:
   # Without this flag, torch gives the cell's target.
   - {path: setup.py, replace: "    cuda_flags.append('-arch=sm_90a')\n", with: ""}
-  # It has no effect without device linking, and keeps the file out of the store.
-  - {path: setup.py, replace: "'-Xnvlink=--verbose', ", with: ""}
   # The package neither uses pytest nor requires it.
   - {path: vsa/block_sparse_attn_triton.py, replace: "import pytest\n", with: ""}
 matrix:

@@ -37,6 +37,7 @@ static const Group nvcc_groups[] = {
      "-ftemplate-backtrace-limit|--ftemplate-backtrace-limit -ftemplate-depth|--ftemplate-depth "
      "-compress-mode|--compress-mode -frandom-seed|--frandom-seed -dopt|--dopt "
      "-Ofc|--Ofast-compile -Xfatbin|--fatbin-options -Xcudafe|--cudafe-options "
+     "-Xlinker|--linker-options -Xnvlink|--nvlink-options "
      "-static-global-template-stub|--static-global-template-stub "
      "-device-entity-has-hidden-visibility|--device-entity-has-hidden-visibility"},
     {ROLE_PLAIN, false,
@@ -54,7 +55,7 @@ static const Group nvcc_groups[] = {
      "--keep-device-functions -Wext-lambda-captures-this|--Wext-lambda-captures-this"},
     /* Each of these could cost more than its lease, or has a value that looks like an input. */
     {ROLE_UNKNOWN, true,
-     "-Xlinker|--linker-options -Xnvlink|--nvlink-options -keep-dir|--keep-dir "
+     "-keep-dir|--keep-dir "
      "-odir|--output-directory -split-compile|--split-compile -time|--time"},
 };
 

@@ -74,8 +74,10 @@ def test_an_idle_macro_or_folder_runs_no_cuda_step(tmp_path):
     project = Project(tmp_path)
     project.build()
     first = project.library().read_bytes()
-    project.matrix["build"]["env"] |= {"MINI_NVCC_FLAGS": "-DIDLE -Iidle", "CPATH": str(tmp_path)}
+    flags = "-DIDLE -Iidle -Xnvlink=--verbose -Xlinker --as-needed"
+    project.matrix["build"]["env"] |= {"MINI_NVCC_FLAGS": flags, "CPATH": str(tmp_path)}
     report = project.build()
+    assert how(report, "csrc/answer.cu") == "steps"
     assert [ran(report, tool) for tool in ("cudafe++", "cicc", "ptxas", "compile")] == [0] * 4
     assert project.library().read_bytes() == first
 
