@@ -32,3 +32,11 @@
 #include <typeindex>
 #include <valarray>
 #include <variant>
+
+/* Without these, their macros would count as Python's, and other standard headers name them. */
+#if __has_include(<version>)
+#include <version>
+#endif
+#if __has_include(<cxxabi.h>)
+#include <cxxabi.h>
+#endif

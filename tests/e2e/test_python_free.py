@@ -13,7 +13,7 @@ API = "torch/csrc/api/include/torch"
 HEADERS = {
     "torch/extension.h": "#include <torch/all.h>\n#include <torch/python.h>\n",
     f"{API}/all.h": "#include <cstdlib>\n",
-    f"{API}/python.h": "#include <Python.h>\nnamespace py { struct object; }\n",
+    f"{API}/python.h": "#include <Python.h>\n#include <version>\nnamespace py { struct object; }\n",
 }
 
 

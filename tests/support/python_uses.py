@@ -11,6 +11,8 @@ def chooses(condition, name):
 FREE = {
     "plain": '// PYBIND11_MODULE(a, m)\nint f(int py); auto mark = "MARK_plain PyTorch";',
     "overload": 'static_assert(sizeof abs(1.5) == 8);\nauto mark = "MARK_overload";',
+    # pybind11 includes <version>, and ATen/cuda/CUDAContext.h a header that names this macro.
+    "standard": chooses("defined __cpp_lib_shared_mutex", "standard"),
 }
 BOUND = {
     "api": ('auto one = PyLong_FromLong(1); auto mark = "MARK_api";', None),
