@@ -79,24 +79,29 @@ static StepName step_named(const Connection *connection, const char *tool, const
     return (StepName){connection->client->project, connection->hello->file, tool, target};
 }
 
-/* Preparing a file ranks just below the work that it prepares, or else every file would be
- * preprocessed, and lie on the disk, before any is compiled. */
+/* Preparing a file takes its turn just after the longest step that it prepares, or else every file
+ * would be preprocessed, and lie on the disk, before any is compiled. */
 static Lease *lease_for(Connection *connection)
 {
     const Services *services = &connection->server->services;
     g_autoptr(GMutexLocker) locker = server_lock(connection->server);
     Cost cost = history_expect(services->history, &connection->step);
-    double rank = g_str_equal(connection->step.tool, "preprocess") ? -0.001 : cost.seconds;
+    double rank = cost.seconds, longest = 0;
 
     for (char **later = connection->request->later; later[0] && later[1]; later += 2) {
         StepName name = step_named(connection, later[0], later[1]);
-        rank += history_expect(services->history, &name).seconds;
+        double seconds = history_expect(services->history, &name).seconds;
+        rank += seconds;
+        longest = MAX(longest, seconds);
     }
     /* Until its dry run is done, nobody knows how long a file is. */
     if (g_str_equal(connection->step.tool, "dryrun")) {
         rank = G_MAXINT;
     }
     Lease *lease = lease_new(services->scheduler, &connection->client->tenant, cost, rank);
+    if (g_str_equal(connection->step.tool, "preprocess")) {
+        lease_set_priority(lease, longest - 0.001);
+    }
     if (!history_knows(services->history, &connection->step)) {
         lease_mark_guessed(lease);
     }

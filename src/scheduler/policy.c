@@ -8,6 +8,11 @@ static gint64 reserved(const Demand *demand)
                : MAX(demand->expected, demand->used);
 }
 
+static double priority(const Demand *demand)
+{
+    return demand->rank - demand->discount;
+}
+
 static Demand *longest_waiting(const GPtrArray *demands, gint64 at_most, bool with_alone)
 {
     Demand *best = NULL;
@@ -15,7 +20,7 @@ static Demand *longest_waiting(const GPtrArray *demands, gint64 at_most, bool wi
     for (guint i = 0; i < demands->len; i++) {
         Demand *demand = demands->pdata[i];
         if (!demand->started && !demand->held && demand->expected <= at_most &&
-            (with_alone || !demand->alone) && (!best || demand->rank > best->rank)) {
+            (with_alone || !demand->alone) && (!best || priority(demand) > priority(best))) {
             best = demand;
         }
     }
@@ -41,7 +46,7 @@ Demand *policy_next(const GPtrArray *demands, Capacity capacity)
         if (demand->started) {
             running++;
             free_now -= reserved(demand);
-            free_then -= demand->rank < first->rank ? reserved(demand) : 0;
+            free_then -= priority(demand) < priority(first) ? reserved(demand) : 0;
         }
     }
     /* An expectation can be wrong, so only a step that is really too large fails. */

@@ -13,6 +13,7 @@ typedef struct {
     bool held;       /* it may not start yet */
     bool stoppable;
     bool stopping;
+    double discount; /* taken off its rank when the next step is chosen */
 } Demand;
 
 typedef struct {

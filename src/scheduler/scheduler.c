@@ -255,6 +255,11 @@ void lease_mark_guessed(Lease *lease)
     lease->demand.guessed = true;
 }
 
+void lease_set_priority(Lease *lease, double seconds)
+{
+    lease->demand.discount = lease->demand.rank - seconds;
+}
+
 bool lease_wait(Lease *lease, GError **error)
 {
     Scheduler *scheduler = lease->scheduler;
@@ -352,6 +357,7 @@ void lease_end(Lease *lease, Ending *ending)
     if (ending->again) {
         lease->demand = (Demand){.expected = lease->demand.expected,
                                  .rank = lease->demand.rank,
+                                 .discount = lease->demand.discount,
                                  .alone = lease->demand.alone};
     } else {
         g_ptr_array_remove(lease->scheduler->leases, lease);

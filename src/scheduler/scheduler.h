@@ -47,6 +47,8 @@ void scheduler_count_guest(Scheduler *scheduler, int change);
 Lease *lease_new(Scheduler *scheduler, Tenant *tenant, Cost cost, double rank);
 /* Before lease_wait, for a step that has never run: its rank tells little of the time left. */
 void lease_mark_guessed(Lease *lease);
+/* Before lease_wait: it takes its turn as if this were its rank. */
+void lease_set_priority(Lease *lease, double seconds);
 /* Waits for one core and the expected memory. Fails only when the tenant's job is cancelled. */
 bool lease_wait(Lease *lease, GError **error);
 /* Names the process that holds the lease, which can then be measured and stopped. */

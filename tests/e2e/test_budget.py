@@ -1,5 +1,6 @@
 """The machine survives: memory, killed steps, crashes and the end of a run."""
 
+import json
 import os
 import shutil
 import signal
@@ -136,3 +137,14 @@ def test_a_deadline_stops_with_75_and_a_rerun_elsewhere_does_the_rest(project, t
     fresh.matrix = project.matrix
     shutil.copytree(project.cache / "store", fresh.cache / "store")
     assert set(fresh.build()["cells"][0]["steps"]) == {"preprocess", "c++", "link"}
+
+
+def test_compiling_starts_before_every_file_is_preprocessed(tmp_path):
+    project = Project(tmp_path)
+    for number in range(7):
+        project.write(f"csrc/more{number}.cu", kernel(f"more{number}"))
+    project.build("--jobs=1", "--trace", tmp_path / "trace.json")
+    events = json.loads((tmp_path / "trace.json").read_text())["traceEvents"]
+    steps = sorted((event for event in events if "cat" in event), key=lambda event: event["ts"])
+    before = steps[: [step["cat"] for step in steps].index("cicc")]
+    assert 2 <= sum(step["cat"] == "preprocess" and ".cu" in step["name"] for step in before) < 8
