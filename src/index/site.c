@@ -55,6 +55,21 @@ static bool take_wheel(BuiltWheel *wheel, const SiteOptions *options, guint *lef
     return !options->base_url || link_to_base(wheel, options, error);
 }
 
+static gint64 modified(const BuiltWheel *wheel)
+{
+    OsFileStamp stamp;
+
+    return os_file_stamp(wheel->path, &stamp) ? stamp.modified : 0;
+}
+
+static int compare_oldest_first(const void *a, const void *b)
+{
+    gint64 left = modified(*(BuiltWheel *const *)a);
+    gint64 right = modified(*(BuiltWheel *const *)b);
+
+    return (left > right) - (left < right);
+}
+
 static GPtrArray *read_new(const SiteOptions *options, guint *left_out, const Job *job,
                            GError **error)
 {
@@ -73,6 +88,8 @@ static GPtrArray *read_new(const SiteOptions *options, guint *left_out, const Jo
             g_ptr_array_add(wheels, built_wheel_ref(found->pdata[i]));
         }
     }
+    /* Where no commit time tells two sources apart, the one that is listed later wins. */
+    g_ptr_array_sort(wheels, compare_oldest_first);
     return *error ? NULL : g_steal_pointer(&wheels);
 }
 
@@ -86,7 +103,9 @@ static GPtrArray *read_own(const char *site, GError **error)
     }
     if (file_size(front) >= 0) {
         error_set(error, STATUS_USAGE,
-                  "%s is not ours, and would be replaced; give --out a folder of its own", front);
+                  "%s was not written by wheelmatrix, and would be replaced; give --out a folder "
+                  "of its own",
+                  front);
         return NULL;
     }
     return built_wheels_new();

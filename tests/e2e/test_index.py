@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import re
 import shlex
 import shutil
@@ -132,6 +133,15 @@ def test_a_yanked_wheel_serves_a_gpu_that_the_next_commit_dropped(out, site, ven
     assert "yanked" in advice
     venv.run(*line_for(installer, advice))
     assert venv.value("kern", "LABEL") == "cu130.torch2.11.gffffffffff"
+
+
+@pytest.mark.parametrize("earlier, later", ["12", "21"])
+def test_without_commit_times_the_later_build_wins(out, site, earlier, later):
+    os.utime(add_wheel(out, commit=earlier * 40), (0, 0))
+    newest = add_wheel(out, commit=later * 40)
+    wheelmatrix("index", out, "--out", site)
+    listed = json.loads((site / "wheelmatrix-index.json").read_text())["wheels"]
+    assert [wheel["file"] for wheel in listed if not wheel["yanked"]] == [newest.name]
 
 
 @pytest.mark.parametrize("installer", INSTALL)
@@ -309,7 +319,7 @@ def test_a_wheel_that_belies_its_name_is_left_out(out, site):
         ("wheelhouse", 2, "--out"),
         ("nowhere --out site", 2, "nowhere is not a folder"),
         (". --out site", 1, "holds no wheel"),
-        ("wheelhouse --out .", 2, "index.html is not ours"),
+        ("wheelhouse --out .", 2, "index.html was not written by wheelmatrix"),
         ("wheelhouse --out site --published", 2, "published.json does not exist"),
         ("wheelhouse --out site --previous nowhere", 2, "nowhere has no wheelmatrix-index.json"),
         ("wheelhouse --out site --base-url example.org/w", 2, "--base-url takes"),
