@@ -13,6 +13,8 @@
 #include "os/machine.h"
 #include "os/process.h"
 #include "os/traits.h"
+#include "plan/source_spec.h"
+#include "source/source.h"
 
 /* No account can have this name, so a line left unedited runs nobody's code. */
 #define UNKNOWN_HOME "_OWNER_/wheelmatrix@0000000000000000000000000000000000000000"
@@ -64,8 +66,8 @@ static char *schema_address(const char *uses)
     return NULL;
 }
 
-static char *draft_for_this_machine(const Survey *survey, const char *uses, const char *checks,
-                                    GError **error)
+static char *draft_for_this_machine(const Survey *survey, const SourceSpec *release,
+                                    const char *uses, const char *checks, GError **error)
 {
     g_autoptr(Compat) compat = compat_load(NULL, error);
     g_autofree char *interpreter = program_find_python();
@@ -77,7 +79,7 @@ static char *draft_for_this_machine(const Survey *survey, const char *uses, cons
     const DraftMachine machine = {
         os_platform(), python, cuda, gpus->len ? ((Gpu *)gpus->pdata[0])->sm : 0, schema, checks};
 
-    return compat ? draft_matrix(survey, &machine, compat) : NULL;
+    return compat ? draft_matrix(survey, release, &machine, compat) : NULL;
 }
 
 /* The working tree that holds the folder, or NULL. */
@@ -166,20 +168,41 @@ static void advise(const Survey *survey, const char *uses, bool in_repository, c
     output_line(stdout, "Next: wheelmatrix build %s", path);
 }
 
-static bool init(const char *folder, const char *uses, GError **error)
+/* A fetch would say that the source is not pinned, which the draft is about to change. */
+static void say_nothing(const Job *job G_GNUC_UNUSED, const char *line G_GNUC_UNUSED)
 {
-    g_autoptr(Survey) survey = survey_take(folder, error);
+}
+
+/* Fetches the release into the cache, where a build finds it, and pins it. */
+static Survey *survey_release(const Arguments *arguments, SourceSpec *release, GError **error)
+{
+    g_autofree char *cache = arguments_cache_folder(arguments);
+    g_autoptr(Source) source =
+        source_spec_of_release(flag_text(arguments, "pypi"), release, error)
+            ? source_fetch_for(release, cache, NULL, false, &(Job){.say = say_nothing}, error)
+            : NULL;
+
+    if (!source) {
+        return NULL;
+    }
+    release->sha256 = g_strdup(source->digest.hex);
+    return survey_take(source->snapshot, error);
+}
+
+static bool init(const Survey *survey, const SourceSpec *release, const char *folder,
+                 const char *uses, GError **error)
+{
     g_autofree char *repository = find_repository(folder);
     const char *top = repository ? repository : folder;
     g_autofree char *matrix_path = path_absolute("matrix.yml", folder);
     g_autofree char *workflow_path = path_absolute(".github/workflows/wheels.yml", top);
-    g_autofree char *workflow =
-        survey ? draft_workflow(path_below(matrix_path, top), uses, error) : NULL;
+    g_autofree char *workflow = draft_workflow(path_below(matrix_path, top), uses, error);
     g_autofree char *checks_path = path_absolute(CHECKS, folder);
     g_autofree char *checks =
-        survey && !is_taken(matrix_path) && !is_taken(checks_path) ? draft_checks(survey) : NULL;
+        !is_taken(matrix_path) && !is_taken(checks_path) ? draft_checks(survey) : NULL;
     g_autofree char *matrix =
-        workflow ? draft_for_this_machine(survey, uses, checks ? CHECKS : NULL, error) : NULL;
+        workflow ? draft_for_this_machine(survey, release, uses, checks ? CHECKS : NULL, error)
+                 : NULL;
 
     if (matrix && is_taken(matrix_path) && is_taken(workflow_path)) {
         return fail(error, STATUS_USAGE, "%s and %s exist; remove one to have it drafted again",
@@ -190,7 +213,7 @@ static bool init(const char *folder, const char *uses, GError **error)
         !write_unless_taken(workflow_path, workflow, error)) {
         return false;
     }
-    advise(survey, uses, repository != NULL, matrix_path);
+    advise(survey, uses, repository && !release->location, matrix_path);
     return true;
 }
 
@@ -199,11 +222,20 @@ static Status run(const Arguments *arguments, GError **error)
     const char *operand = arguments_operands(arguments)[0];
     const char *uses = flag_text(arguments, "uses");
     g_autofree char *folder = path_absolute(operand ? operand : ".", NULL);
+    g_auto(SourceSpec) release = {0};
+    g_autoptr(Survey) survey = flag_text(arguments, "pypi")
+                                   ? survey_release(arguments, &release, error)
+                                   : survey_take(folder, error);
 
-    return init(folder, uses ? uses : WHEELMATRIX_HOME, error) ? STATUS_OK : STATUS_FAILED;
+    return survey && init(survey, &release, folder, uses ? uses : WHEELMATRIX_HOME, error)
+               ? STATUS_OK
+               : STATUS_FAILED;
 }
 
 static const Flag flags[] = {
+    {"pypi", "NAME==VERSION",
+     .help = "Draft for this source release on PyPI. DIR then only receives the drafts."},
+    FLAG_CACHE("Where that release is downloaded to."),
     {"uses", "OWNER/NAME@COMMIT",
      .help = "Where the workflow finds wheelmatrix on GitHub. Default: where this copy came from, "
              "if that is known."},
@@ -212,7 +244,7 @@ static const Flag flags[] = {
 
 const Subcommand command_init = {
     .name = "init",
-    .summary = "Draft a matrix and a workflow for a project",
+    .summary = "Draft a matrix file and a workflow for a project",
     .description = "Drafts `matrix.yml`, a GitHub workflow and, if it has torch operators, "
                    "`checks.py` for the project in DIR, or in the "
                    "current folder. It overwrites none of them.",

@@ -180,7 +180,8 @@ static char *fill(const char *asset, const char *const pairs[][2], size_t count)
     return g_string_free(text, FALSE);
 }
 
-char *draft_matrix(const Survey *survey, const DraftMachine *machine, const Compat *compat)
+char *draft_matrix(const Survey *survey, const SourceSpec *release, const DraftMachine *machine,
+                   const Compat *compat)
 {
     Choice choice = choose_torch(survey, machine, compat);
     const TorchRelease *torch = survey->uses_torch ? choice.torch : NULL;
@@ -205,6 +206,9 @@ char *draft_matrix(const Survey *survey, const DraftMachine *machine, const Comp
     const char *const pairs[][2] = {
         {"@SCHEMA@", machine->schema},
         {"@NAME@", name},
+        {"@HERE@", release->location ? NULL : ""},
+        {"@RELEASE@", release->location},
+        {"@SHA256@", release->sha256},
         {"@PYTHON@", choose_python(machine, torch)},
         {"@TORCH@", torch ? torch->version : NULL},
         {"@UNUSED_TORCH@", !torch && choice.torch ? choice.torch->version : NULL},

@@ -3,6 +3,7 @@
 
 #include "compat/compat.h"
 #include "init/survey.h"
+#include "plan/recipe.h"
 
 /* What is at hand, so that the first build needs few downloads. Each may be NULL or 0. */
 typedef struct {
@@ -12,6 +13,8 @@ typedef struct {
     const char *checks; /* the checks file that is drafted with it */
 } DraftMachine;
 
-char *draft_matrix(const Survey *survey, const DraftMachine *machine, const Compat *compat);
+/* The source is a release on PyPI or, where `release` has no location, the file's own folder. */
+char *draft_matrix(const Survey *survey, const SourceSpec *release, const DraftMachine *machine,
+                   const Compat *compat);
 /* `matrix` is the file's path in its repository, and `uses` is OWNER/NAME@REF. */
 char *draft_workflow(const char *matrix, const char *uses, GError **error);

@@ -4,6 +4,9 @@
 #include "os/fs.h"
 #include "yaml/node.h"
 
+#define RELEASE "[A-Za-z0-9][\\w.-]* *== *[\\w.!+-]+"
+#define RELEASE_EXAMPLE "a release such as flash-attn==2.8.3"
+
 static const char *const kinds[] = {[SOURCE_GIT] = "git",
                                     [SOURCE_PATH] = "path",
                                     [SOURCE_ARCHIVE] = "archive",
@@ -43,18 +46,25 @@ static const Node *find_kind(const Node *node, SourceSpec *spec, GError **error)
     return location;
 }
 
+bool source_spec_of_release(const char *typed, SourceSpec *spec, GError **error)
+{
+    g_auto(GStrv) words = g_strsplit(typed, " ", -1);
+
+    if (!g_regex_match_simple("\\A" RELEASE "\\z", typed, G_REGEX_RAW, 0)) {
+        return fail(error, STATUS_USAGE, "'%s' is not " RELEASE_EXAMPLE, typed);
+    }
+    spec->kind = SOURCE_PYPI;
+    spec->location = g_strjoinv("", words);
+    return true;
+}
+
 static bool read_location(const Node *node, SourceSpec *spec, GError **error)
 {
     g_autofree char *typed = NULL;
 
     if (spec->kind == SOURCE_PYPI) {
-        if (!node_read_matching(node, "[A-Za-z0-9][\\w.-]* *== *[\\w.!+-]+",
-                                "a release such as flash-attn==2.8.3", &typed, error)) {
-            return false;
-        }
-        g_auto(GStrv) words = g_strsplit(typed, " ", -1);
-        spec->location = g_strjoinv("", words);
-        return true;
+        return node_read_matching(node, RELEASE, RELEASE_EXAMPLE, &typed, error) &&
+               source_spec_of_release(typed, spec, error);
     }
     if (!node_read_text(node, &typed, error)) {
         return false;

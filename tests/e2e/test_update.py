@@ -50,13 +50,11 @@ def index(tmp_path_factory):
 
 @pytest.fixture
 def update(tmp_path, index):
-    def update(*arguments, status=0):
+    def update(*arguments, status=0, command="update"):
         names = ["UV_DEFAULT_INDEX", "UV_INDEX_URL", "PIP_INDEX_URL"]
         env = {"PIP_CONFIG_FILE": os.devnull, "UV_NO_CONFIG": 1} | dict.fromkeys(names, index.url)
         flags = ["--cache-dir", tmp_path / "cache"]
-        return wheelmatrix(
-            "update", *arguments, *flags, status=status, cwd=tmp_path, env=env
-        ).stdout
+        return wheelmatrix(command, *arguments, *flags, status=status, cwd=tmp_path, env=env).stdout
 
     return update
 
@@ -98,6 +96,19 @@ def test_only_the_pin_changes(update, index, tmp_path, source, encoding, newline
     assert update("m.yml") == f"kern: moved from 1.0 to 2.10 ({index.digests['2.10']})\n"
     assert (real.read_bytes(), real.stat().st_mode & 0o777) == (saved("2.10"), 0o640)
     assert update("m.yml") == "kern: stays at 2.10\n"
+
+
+def test_init_pins_a_release_that_update_then_moves(update, index, tmp_path):
+    update("new", "--pypi", "my-kern == 2.9", command="init")
+    draft = tmp_path / "new/matrix.yml"
+    pin = f"source:\n  pypi: my-kern==2.9\n  sha256: {index.digests['2.9']}\nmatrix:"
+    assert pin in draft.read_text()
+    update(draft)
+    assert index.digests["2.10"] in draft.read_text()
+
+    for release, status in {"my-kern": 2, "my-kern==1.0\nx: y": 2, "my-kern==7": 1}.items():
+        update("other", "--pypi", release, command="init", status=status)
+    assert not (tmp_path / "other").exists()
 
 
 def test_recipes_that_share_a_pin_keep_to_every_bound(update, index, tmp_path):
