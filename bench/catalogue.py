@@ -25,8 +25,10 @@ COLUMNS = [
     "build, CPU minutes",
     "a further Python",
     "a further torch",
+    "newest torch built",
 ]
 UNKNOWN = "-"
+SERVES_ALL = {"python": "-(abi3|none)-", "torch": "andhigher"}
 Json = dict[str, Any]
 
 
@@ -80,17 +82,30 @@ def newest_gpu_record(paths: list[Path], cells: list[Cell]) -> Json | None:
 
 
 def further(first: Cell, cells: list[Cell], axis: str) -> str:
-    """The cost of a cell that differs only in this axis, as a share of the first's."""
+    """The cost of a cell that differs only in this axis, as a share of the first's. If none was
+    built, it is computed from the files that read that axis' headers."""
+    if not first.whole or first.best[axis] is None:
+        return UNKNOWN
+    if re.search(SERVES_ALL[axis], first.best["wheel"]):
+        return "same wheel"
     for cell in cells:
         axes = ("os", "python", "torch", "cuda", "arch")
         differing = [name for name in axes if cell.best[name] != first.best[name]]
-        if differing == [axis] and cell.finished and first.whole:
+        if differing == [axis] and cell.finished:
             return f"{cell.seconds / first.seconds:.0%}"
-    return UNKNOWN
+    files = [file for run in first.runs for file in run["files"].values()]
+    bound = sum(file["cpu_seconds"] for file in files if file[f"{axis}_headers"])
+    return f"{bound / sum(file['cpu_seconds'] for file in files):.0%}*"
+
+
+def newest_torch(cells: list[Cell]) -> str:
+    built = [cell.best["torch"] for cell in cells if cell.finished and cell.best["torch"]]
+    return str(max(built, key=lambda torch: [*map(int, torch.split("."))], default=UNKNOWN))
 
 
 def row(recipe: str, cells: list[Cell], paths: list[Path]) -> list[str]:
-    first = max(cells, key=lambda cell: (cell.finished, cell.seconds))
+    ran = [cell for cell in cells if newest_gpu_record(paths, [cell])]
+    first = max(ran or cells, key=lambda cell: (cell.whole, cell.finished, cell.seconds))
     record = newest_gpu_record(paths, [first]) or {}
     states = [check["state"] for check in record.get("checks", [])]
     errors = [check["error"] for check in record.get("checks", []) if "error" in check]
@@ -106,6 +121,7 @@ def row(recipe: str, cells: list[Cell], paths: list[Path]) -> list[str]:
         f"{'' if first.whole else 'over '}{first.seconds / 60:.1f}" if first.seconds else UNKNOWN,
         further(first, cells, "python"),
         further(first, cells, "torch"),
+        newest_torch(cells),
     ]
 
 

@@ -47,8 +47,10 @@ class Subject:
         self.program, self.folder = os.path.abspath(program), folder
         home = ROOT / "matrices"
         self.recipe = yaml.load((home / f"{name}.yml").read_text(), yaml.BaseLoader)
-        defaults = yaml.load((home / self.recipe.pop("extends")).read_text(), yaml.BaseLoader)
-        self.recipe["matrix"] = {**defaults["matrix"], **self.recipe["matrix"]}
+        del self.recipe["extends"]
+        # The peers use the toolkit that is installed.
+        axes = {"torch": "2.11", "cuda": "13.0", "arch": self.recipe["matrix"]["arch"]}
+        self.recipe["matrix"] = axes
         listed = self.recipe.get("patches", [])
         plain = [home / patch for patch in listed if isinstance(patch, str)]
         self.patches = [patch for patch in plain if patch.name not in without]

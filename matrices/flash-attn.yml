@@ -1,4 +1,4 @@
-# FlashAttention 2 with all 72 of its CUDA files. docs/recipes.md has what it costs.
+# FlashAttention 2 with all 72 of its CUDA files. docs/catalogue.md has what it costs.
 extends: _defaults.yml
 name: flash-attn
 source:

@@ -7,6 +7,8 @@ source:
 update: "<2"
 patches:
   - ../patches/flash-sparse-attn/block-loads.patch
+  # A newer Triton refuses this autotuning key, which names no argument, when it is imported.
+  - {path: flash_sparse_attn/flash_sparse_attn_triton.py, replace: '"HAS_INDICE",', with: ""}
   - {path: setup.py, replace: c++17, with: c++20, when: {torch: ">=2.12"}}
 matrix:
   arch: [8.0, 9.0]

@@ -13,6 +13,8 @@ label: cu{cuda_number}.{arch_label}.core.{revision}
 matrix:
   python: 3.12
   torch: none
+  cuda: 13.0
+  exclude:
   arch: 9.0
 build:
   glibc: 2.28

@@ -6,6 +6,9 @@ source:
 patches:
   - ../patches/tinyattn/arch-allowlist.patch
 matrix:
+  # One toolkit is enough for a first build.
+  cuda: 13.0
+  exclude: [{torch: ">=2.15"}]
   arch:
     - [8.0, 9.0]
 verify:
