@@ -39,7 +39,7 @@ inputs:
     description: Where to export the store if another job must go on from it.
     default: ""
   kept-stores:
-    description: A folder of stores from earlier runs. They are removed, and a damaged one is passed over.
+    description: A folder of stores from earlier runs. They are removed, and a damaged one is skipped.
     default: ""
   keep-size:
     description: With kept-stores, prunes the store to this size in the end and exports it there as kept.store.

@@ -34,7 +34,7 @@ jobs:
         run: |
           command -v make || scripts/install-packages.sh make
           make -j"$(nproc)" dist wheel
-      - name: Hold the version against the tag
+      - name: Check that the tag is the program's version
         run: test "$(build/wheelmatrix --version)" = "wheelmatrix ${GITHUB_REF_NAME#v}"
       - uses: actions/upload-artifact@043fb46d1a93c77aae656e7c1c64a875d1fc6a0a # v7.0.1
         with:

@@ -43,7 +43,7 @@ jobs:
           git config user.name 'github-actions[bot]'
           git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
           gh auth setup-git
-          # Somebody may be mending a patch on the open one, so it is not overwritten.
+          # Somebody may be fixing a patch on the open one, so it is not overwritten.
           open=$(gh pr list --head "$BRANCH" --json number --jq '.[].number')
           if [ -n "$open" ]; then
             echo "Pull request $open is still open."

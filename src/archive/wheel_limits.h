@@ -1,4 +1,4 @@
-/* The limits on a wheel that docs/audit.md states. */
+/* The limits on a wheel that docs/limits.md states. */
 #pragma once
 
 #include "base/text.h"

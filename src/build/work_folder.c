@@ -46,8 +46,8 @@ static Workspace *open_elsewhere(const char *folder, const char *character, cons
                   folder, character);
         return NULL;
     }
-    job_say(job, "compiling in %s, since build tools stumble over the '%s' in %s", other, character,
-            folder);
+    job_say(job, "compiling in %s, since build tools cannot handle the '%s' in %s", other,
+            character, folder);
     return os_private_folder(other, error) ? workspace_new(other, error) : NULL;
 }
 

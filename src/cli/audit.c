@@ -78,7 +78,7 @@ static Status run(const Arguments *arguments, GError **error)
 
 static const Flag flags[] = {
     {"arch", "TARGETS", .help = "Expect just these targets, such as `8.0,9.0a+PTX`."},
-    {"kernels", .help = "Also list the wheel's kernels, folded by template."},
+    {"kernels", .help = "Also list the wheel's kernels, grouped by template."},
     {"module", "NAME", .help = "Expect this module.", .repeats = true},
     {"torch-dir", "DIR", VALUE_FOLDER,
      .help = "Resolve torch's symbols against this installed torch package."},
@@ -88,9 +88,9 @@ static const Flag flags[] = {
 
 const Subcommand command_audit = {
     .name = "audit",
-    .summary = "Hold any wheel's bytes against its name and metadata",
+    .summary = "Check that any wheel contains what its name claims",
     .description =
-        "Holds any wheel's bytes against its name and metadata, and says what it needs "
+        "Checks that any wheel contains what its name and metadata claim, and says what it needs "
         "of a machine. A folder stands for the wheels in it. It runs none of the wheel's code.",
     .example = "wheelhouse/*.whl",
     .operands = {"WHEEL...", "a wheel file", VALUE_WHEEL, .least = 1, .most = G_MAXUINT},

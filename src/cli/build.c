@@ -30,7 +30,7 @@ static bool check_positive(const Arguments *arguments, const char *name, double 
                            GError **error)
 {
     return !flag_text(arguments, name) || value > 0 ||
-           fail(error, STATUS_USAGE, "--%s must be more than nothing", name);
+           fail(error, STATUS_USAGE, "--%s must be more than zero", name);
 }
 
 static bool read_values(const Arguments *arguments, BuildOptions *options, GError **error)
@@ -104,7 +104,7 @@ static Status build_selection(const Selection *selection, const BuildOptions *op
     }
     progress_conclude(&progress, build);
     for (guint i = 0; i < selection->set->faulty->len; i++) {
-        output_line(stdout, "%s was not built: its recipe has a fault.",
+        output_line(stdout, "%s was not built: its recipe has an error.",
                     ((const Member *)selection->set->faulty->pdata[i])->name);
     }
     return build->status;
@@ -148,7 +148,7 @@ static const Flag flags[] = {
     {"memory", "SIZE",
      .help = "The memory budget of the whole build. Default: nine tenths of what is free."},
     {"jobs", "N", .help = "How many cores to use. Default: all that this process may."},
-    FLAG_CACHE("Holds the store, the sources and the toolchains."),
+    FLAG_CACHE("The folder for the store, the sources and the toolchains."),
     {"work-dir", "DIR", VALUE_FOLDER,
      .help = "Where cells are compiled. Default: `$WHEELMATRIX_WORK`, else `work` in the cache, or "
              "on Windows, where it must be short, `.wm` in your home."},
@@ -168,7 +168,7 @@ static const Flag flags[] = {
     {"remote-read-only", .help = "Never write to the remote cache."},
     {"fail-fast", .help = "Stop every cell when one fails."},
     {"require-gpu", .help = "Exit 4 unless every wheel ran on a GPU."},
-    {"explain", .help = "Say why each step missed the store."},
+    {"explain", .help = "Say why each step had to be compiled."},
     {"trace", "FILE", VALUE_FILE,
      .help = "Write the steps and the memory over time, for Perfetto."},
     {0},

@@ -104,7 +104,7 @@ static const Flag flags[] = {
 
 const Subcommand command_cache = {
     .name = "cache",
-    .summary = "Look after the store",
+    .summary = "Measure, prune or move the store of compiled results",
     .description = "Measures the store of compiled steps, prunes what was used least recently, or "
                    "carries it to another machine as a file.",
     .example = "prune --store-size 5G",

@@ -35,8 +35,8 @@ static Status refuse_flag(const char *word, GError **error)
     if (closest) {
         error_set(error, STATUS_USAGE, "unknown flag '%s'; did you mean '%s'?", word, closest);
     } else {
-        error_set(error, STATUS_USAGE,
-                  "'%s' stands where the command belongs; see wheelmatrix --help", word);
+        error_set(error, STATUS_USAGE, "the command must come before '%s'; see wheelmatrix --help",
+                  word);
     }
     return STATUS_USAGE;
 }

@@ -250,9 +250,12 @@ static void write_whole(GString *page, const Style *style, const Subcommand *onl
 
 static void write_overview(GString *page)
 {
-    g_string_append(page, "wheelmatrix " PURPOSE ".\n\n"
-                          "usage: wheelmatrix COMMAND [ARGUMENT...]\n"
-                          "       wheelmatrix --version\n\n");
+    g_string_append(page,
+                    "wheelmatrix " PURPOSE ".\n"
+                    "Each combination of Python, torch, CUDA and GPU targets is a cell, and gives\n"
+                    "one wheel. A recipe is a matrix file with its patches and checks.\n\n"
+                    "usage: wheelmatrix COMMAND [ARGUMENT...]\n"
+                    "       wheelmatrix --version\n\n");
     for (int i = 0; commands[i]; i++) {
         g_string_append_printf(page, "  %-*s%s\n", COMMAND_COLUMN - 2, commands[i]->name,
                                commands[i]->summary);

@@ -248,7 +248,7 @@ static const Flag flags[] = {
 
 const Subcommand command_plan = {
     .name = "plan",
-    .summary = "List the cells of a matrix, and what cannot exist",
+    .summary = "List the wheels (cells) that a matrix file describes",
     .description = "Lists the cells of a matrix, and says why other combinations cannot exist. "
                    "After a build it also forecasts each cell's time and memory.",
     .example = "matrix.yml --format json",

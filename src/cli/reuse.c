@@ -57,7 +57,7 @@ static void print_share(const Build *build)
                     spent);
     } else if (shares.spent + shares.spared > 0) {
         output_line(stdout,
-                    "%s%.0f%% of the compiling was reused: %s of CPU time ran, and %s was spared.",
+                    "%s%.0f%% of the compiling was reused: %s of CPU time was used, and %s saved.",
                     shares.unknown ? "At least " : "",
                     100 * shares.spared / (shares.spent + shares.spared), spent, spared);
     }

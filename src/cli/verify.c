@@ -191,7 +191,7 @@ static const Flag flags[] = {
              "`--on`, it is a path on that machine."},
     {"require-gpu", .help = "Exit 4 unless every wheel ran on a GPU."},
     FLAG_SOURCE("Take upstream's tests from this source."),
-    FLAG_CACHE("Holds the environments and the sources."),
+    FLAG_CACHE("The folder for the environments and the sources."),
     {"offline", .help = "Download nothing."},
     FLAG_FORMAT("text", "json"),
     {0},

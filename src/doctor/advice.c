@@ -88,7 +88,7 @@ static json_t *notes_for(const BuiltWheel *wheel, const Host *host)
     json_t *notes = json_pack("[o]", json_sprintf("This wheel is %s.", state));
 
     if (host->gpus->len == 0) {
-        json_array_append_new(notes, json_string("No GPU was found, so none was held against it; "
+        json_array_append_new(notes, json_string("No GPU was found, so its fit was not checked; "
                                                  "name yours with --gpu."));
     }
     if (needs_jit(wheel, host)) {

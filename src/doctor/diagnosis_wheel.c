@@ -32,7 +32,7 @@ static void add_faults(const Audit *audit, const Host *host, json_t *problems, j
         const char *kind = fault->kind;
         const char *message = fault->message;
         if (g_strv_contains(fatal, kind)) {
-            problems_add(problems, "wheel", message, "ask its builder for a sound wheel");
+            problems_add(problems, "wheel", message, "ask its builder for a corrected wheel");
         } else if (g_str_equal(kind, "needed-library")) {
             if (!seeks_libraries(audit, host)) {
                 problems_add(problems, "library", message,
@@ -212,7 +212,7 @@ static void note_vendors_torch(const Audit *audit, const Host *host, json_t *not
     if (host->torch && !host->torch_folder && !audit->needs->torch_or_later &&
         evidence_calls_torch(audit->evidence) &&
         g_regex_match_simple("^[\\d.]+(a\\d|\\.dev)", host->torch, G_REGEX_RAW, 0)) {
-        json_array_append_new(notes, json_string("This torch is no release, so its symbols may "
+        json_array_append_new(notes, json_string("This torch is not a release, so its symbols may "
                                                  "differ. Run doctor beside it to check them."));
     }
 }

@@ -138,7 +138,7 @@ static void judge_python(const char *file_name, const char *python, GPtrArray *m
     add(misfits, MISFIT_PYTHON,
         g_strdup_printf("the wheel is for Python %s%s and this is Python %s", wanted,
                         threading ? ", but not free-threaded," : "", python),
-        g_strdup_printf("use Python %s, or the wheel for Python %s", wanted, python));
+        g_strdup_printf("use Python %s, or a wheel built for Python %s", wanted, python));
 }
 
 static char *describe_torch(const Needs *needs)

@@ -43,7 +43,7 @@ static void blame_unknown(Member *member, const char *name, const GPtrArray *mem
     const char *closest = suggest_closest(name, (const char *const *)words_vector(names));
     g_autofree char *cure = closest ? g_strdup_printf("did you mean '%s'?", closest)
                                     : g_strdup("name its file too, or the folder of both");
-    error_set(&member->fault, STATUS_USAGE, "%s: '%s' is no recipe of this run; %s",
+    error_set(&member->fault, STATUS_USAGE, "%s: '%s' is not a recipe of this run; %s",
               member->recipe->needs_position, name, cure);
 }
 
@@ -134,7 +134,7 @@ void needs_inherit_fault(Member *member)
     for (guint i = 0; !member->fault && i < member->needs->len; i++) {
         const Member *needed = member->needs->pdata[i];
         if (needed->fault) {
-            error_set(&member->fault, STATUS_USAGE, "%s: it needs %s, which has a fault; see %s",
+            error_set(&member->fault, STATUS_USAGE, "%s: it needs %s, which has an error; see %s",
                       member->recipe->needs_position, needed->name, needed->path);
         }
     }

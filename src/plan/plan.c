@@ -247,7 +247,7 @@ bool plan_check_left(const Plan *plan, const Recipe *recipe, const PlanInstalled
     }
     g_string_append(text, ": no cell is left");
     if (installed) {
-        g_string_append_printf(text, " that matches the environment's Python %s",
+        g_string_append_printf(text, " that matches --python, which has Python %s",
                                installed->python);
         g_string_append_printf(text, ", torch %s and CUDA %s",
                                installed->torch ? installed->torch : "none",

@@ -33,7 +33,7 @@ static bool list_folder(const char *folder, GPtrArray *files, GPtrArray *warning
             words_add(files, path);
         } else if (g_str_has_suffix(lower, ".yaml")) {
             g_ptr_array_add(warnings,
-                            g_strdup_printf("%s is left out, since it is no *.yml", path));
+                            g_strdup_printf("%s is left out, since it is not a *.yml file", path));
         }
     }
     return names && (files->len > earlier ||

@@ -144,7 +144,7 @@ bool audit_spec_read(const Node *map, WheelSpec *wheel, GError **error)
         if (kind && !audit_spec_can_allow(kind)) {
             g_autofree char *hint = suggest_hint(kind, waivable);
             return node_fail(node_item(list, i), error,
-                             "'%s' is no finding that can be allowed; %s", kind, hint);
+                             "'%s' is not a finding that can be allowed; %s", kind, hint);
         }
     }
     return node_read_list(list, &wheel->allow, error);

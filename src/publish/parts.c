@@ -218,7 +218,7 @@ char *parts_describe(const Parts *parts)
         }
     }
     if (text->len == 0) {
-        g_string_append(text, "No wheel is sound, so no release was made.");
+        g_string_append(text, "No wheel passed, so no release was made.");
     }
     return g_string_free(text, FALSE);
 }

@@ -109,7 +109,7 @@ static Status report_gaps(const Publication *run, const GPtrArray *missing)
     guint failed = refuse_all(run->coverages, STATE_FAILED, run->job);
 
     for (guint i = 0; i < missing->len; i++) {
-        job_say(run->job, "missing: %s has no sound wheel", (char *)missing->pdata[i]);
+        job_say(run->job, "missing: %s has no wheel that passed", (char *)missing->pdata[i]);
     }
     if (failed) {
         return STATUS_REJECTED;

@@ -52,7 +52,7 @@ static char *explain_new_call(const ShimClient *client, const char *description)
     const char *removed = first_absent(before, now);
 
     if (!latest || g_str_equal(latest, description)) {
-        return g_strdup("the store has never seen this file, or has let it go");
+        return g_strdup("the store has never seen this file, or has pruned it");
     }
     if (added && g_str_has_prefix(added, "the ")) {
         return g_strdup_printf("%.*s is another", (int)(strrchr(added, ' ') - added), added);
@@ -61,7 +61,7 @@ static char *explain_new_call(const ShimClient *client, const char *description)
         return g_strdup_printf("the argument %s is %s", added ? added : removed,
                                added ? "new" : "gone");
     }
-    return g_strdup("the arguments stand in another order");
+    return g_strdup("the arguments are in a different order");
 }
 
 bool call_cache_find(const ShimClient *client, const char *description, Result *result, char **why)

@@ -162,7 +162,7 @@ static Verdict *receive_verdict(const GpuHost *host, const VerifierRun *run, Che
     }
     if (!verdict || g_strcmp0(json_text(answer, "sha256"), run->wheel->sha256.hex) != 0 ||
         g_strcmp0(verdict->python_series, run->cell->python.name) != 0) {
-        error_set(error, STATUS_FAILED, "its answer is no verdict on %s", run->wheel->file);
+        error_set(error, STATUS_FAILED, "its answer is not a verdict on %s", run->wheel->file);
         return NULL;
     }
     checks_read_files(checks, &run->recipe->verify, verdict->checks);

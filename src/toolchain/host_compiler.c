@@ -186,7 +186,7 @@ static bool take_installed(const Provisioner *provisioner, const HostCompilerLim
     for (int major = limits->highest_gcc; major >= MAX(limits->lowest_gcc, 1); major--) {
         g_autofree char *name = g_strdup_printf("g++-%d", major);
         if (take_compiler(provisioner, (Candidate){name, NULL, true}, limits, compilers, NULL)) {
-            job_log(provisioner->job, "passing over g++: %s", reason->message);
+            job_log(provisioner->job, "skipping g++: %s", reason->message);
             return true;
         }
     }

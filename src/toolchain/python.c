@@ -70,7 +70,7 @@ static char *accept_python(const Provisioner *provisioner, const char *candidate
     g_autofree char *lack =
         python_lack(json_text(facts, "include"), json_text(facts, "import_library"));
     if (lack) {
-        job_log(provisioner->job, "passing over %s: it has no %s", candidate, lack);
+        job_log(provisioner->job, "skipping %s: it has no %s", candidate, lack);
         return NULL;
     }
     return g_strdup(json_text(facts, "base_executable"));

@@ -119,7 +119,7 @@ Toolkit *toolkit_find_installed(const Provisioner *provisioner, const Cell *cell
             toolkit = toolkit_open(provisioner, home, cell, &reason);
         }
         if (reason) {
-            job_log(provisioner->job, "passing over: %s", reason->message);
+            job_log(provisioner->job, "skipping: %s", reason->message);
         }
     }
     return toolkit;

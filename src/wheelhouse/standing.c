@@ -272,7 +272,7 @@ char *failure_describe_cure(const Verdict *failure)
     g_string_append(text,
                     failure->inherited
                         ? ", which the release or the index keeps. To clear it, pass the checks"
-                        : ". To clear it, mend the recipe's checks, the environment or the "
+                        : ". To clear it, fix the recipe's checks, the environment or the "
                           "driver, and run it again");
     if (failure->python_series) {
         g_string_append_printf(text, " under Python %s", failure->python_series);

@@ -250,7 +250,7 @@ def test_torchs_cuda_is_read_and_never_guessed(doctor, torch, meant):
 def test_a_vendors_torch_leaves_the_symbols_in_doubt(doctor, wheel):
     path = wheel(link(unit(), source=CALLS_TORCH), label="pt29")
     said = doctor(path, *FAR, "--torch=2.9.0a0+50eac811a6.nv25.09")["said"]
-    assert "This torch is no release" in said
+    assert "This torch is not a release" in said
     assert "not checked: --cuda" in said
     assert doctor(path, *FAR, "--torch=2.11")["kinds"] == ["torch"]
 

@@ -216,7 +216,7 @@ def test_a_cache_with_an_awkward_name_gives_the_same_wheel(project, name):
     plain = project.build()["cells"][0]["sha256"]
     project.cache = project.folder / name
     report = project.build(env={"TMPDIR": project.outside})
-    assert report["cells"][0]["sha256"] == plain and "build tools stumble" in report["output"]
+    assert report["cells"][0]["sha256"] == plain and "build tools cannot handle" in report["output"]
     assert project.origin(env={"TMPDIR": project.outside}) == "store"
     assert list(project.outside.iterdir()) and not list(project.outside.glob("*/*"))
     assert "--work-dir" in project.build(status=2, env={"TMPDIR": project.cache})["output"]

@@ -40,7 +40,7 @@ def test_a_folder_is_its_recipes_each_after_those_that_it_needs(run, plan, tmp_p
     recipes = {"a": "needs: [b]", "b": "needs: D", "c": "", "d": ""}
     found = plan(recipes)
     assert (recipes_of(found), len(found["cells"]), found["faults"]) == (list("cdba"), 16, [])
-    assert found["warnings"] == ["farm/old.yaml is left out, since it is no *.yml"]
+    assert found["warnings"] == ["farm/old.yaml is left out, since it is not a *.yml file"]
     table = run(recipes).stdout
     assert f"\na/{CELL}  3.12" in table and table.endswith("4 recipes, 16 cells, 0 dropped\n")
     assert (
@@ -70,15 +70,18 @@ def test_only_takes_recipes_and_cells_and_brings_what_they_need(plan, run):
         ({"a": "biuld: {}"}, {"a": "farm/a.yml:3:1: unknown key 'biuld'"}),
         ({"a": "["}, {"a": "farm/a.yml:"}),
         ({"a": "matrix: {arch: 3.5}"}, {"a": "no cell is left"}),
-        ({"a": "needs: sond"}, {"a": "a.yml:3:8: 'sond' is no recipe of this run; did you mean"}),
+        (
+            {"a": "needs: sond"},
+            {"a": "a.yml:3:8: 'sond' is not a recipe of this run; did you mean"},
+        ),
         ({"a": "needs: a"}, {"a": "'needs' forms a cycle: a -> a"}),
         (
             {"a": "needs: b", "b": "needs: a", "c": "needs: [sound, b]"},
-            {"a": "a -> b -> a", "b": "b -> a -> b", "c": "it needs b, which has a fault"},
+            {"a": "a -> b -> a", "b": "b -> a -> b", "c": "it needs b, which has an error"},
         ),
         (
             {"a": "matrix: {arch: 3.5}", "b": "needs: a"},
-            {"a": "no cell is left", "b": "it needs a, which has a fault; see farm/a.yml"},
+            {"a": "no cell is left", "b": "it needs a, which has an error; see farm/a.yml"},
         ),
         ({"a": "", "A": ""}, {"a": "has the name 'A' too", "A": "has the name 'a' too"}),
     ],
