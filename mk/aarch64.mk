@@ -1,4 +1,4 @@
-# The Linux aarch64 programs, cross-built and tested under qemu-user. See docs/platforms.md.
+# The Linux aarch64 programs, cross-built and tested under qemu-user. See CONTRIBUTING.md.
 
 aarch64_sysroot = $(shell scripts/cross/provide.sh aarch64-sysroot --name)
 aarch64_pkg_config = PKG_CONFIG_SYSROOT_DIR=$(aarch64_sysroot) \

@@ -5,7 +5,7 @@ INSTALL_UV ?= $(if $(shell command -v uv),no,yes)
 uv_to_install := $(if $(filter yes,$(INSTALL_UV)),$(BUILD)/uv)
 pack = python3 -B scripts/packaging/wheelmatrix_archives.py
 
-.PHONY: install uninstall wheel wheel-windows sdist docs check-libraries test-install
+.PHONY: install uninstall wheel wheel-windows sdist docs pictures check-libraries test-install
 
 # Through the environment, a folder's name needs no quoting.
 install uninstall: export install_destdir = $(DESTDIR)
@@ -36,6 +36,9 @@ sdist:
 docs: programs
 	$(BUILD)/wheelmatrix help --format markdown >$(BUILD)/commands.md
 	@mv $(BUILD)/commands.md docs/commands.md
+
+pictures: all $(TOOLS)/bin/pip
+	@$(TOOLS)/bin/python scripts/pictures.py docs/pictures --program $(BUILD)/wheelmatrix
 
 # Says what `make` would install, and installs nothing.
 check-libraries:

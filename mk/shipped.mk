@@ -1,7 +1,11 @@
 # Builds tinyattn against the real torch, and applies each shipped patch to its real source.
-.PHONY: test-shipped
+.PHONY: test-shipped test-guides
 test-shipped: all $(BUILD)/tests/drivers/stage test-tools
-	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_shipped.py $(TESTS)
+	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_shipped.py tests/long/test_guides.py \
+		-m "not slow" $(TESTS)
+
+test-guides: all test-tools
+	@BUILD=$(BUILD) $(with_tools) pytest tests/long/test_guides.py $(TESTS)
 
 # Builds llama-cpp-python through a deadline, and installs it in a Debian 11 root.
 .PHONY: test-llama

@@ -1,4 +1,4 @@
-# The Windows programs, cross-built with MinGW-w64 and tested under Wine. See docs/platforms.md.
+# The Windows programs, cross-built with MinGW-w64 and tested under Wine. See CONTRIBUTING.md.
 
 windows_sdk = $(shell scripts/cross/provide.sh windows-sdk --name)
 windows_host = $(windows_sdk)/compiler/bin/x86_64-w64-mingw32

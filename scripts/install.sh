@@ -20,7 +20,7 @@ each_file() {
     $1 644 src/cli/completion.zsh share/zsh/site-functions/_wheelmatrix
     $1 644 src/cli/completion.fish share/fish/vendor_completions.d/wheelmatrix.fish
     $1 644 schema/matrix.schema.json share/wheelmatrix/matrix.schema.json
-    for page in LICENSE README.md docs/*.md; do
+    for page in LICENSE README.md CONTRIBUTING.md docs/*.md docs/*/*; do
         $1 644 "$page" "$doc/$page"
     done
 }
@@ -44,7 +44,8 @@ trap 'rm -rf "$scratch"' EXIT
 if [ "$build" = --remove ]; then
     each_file remove
     each_file_of_uv remove
-    for folder in libexec/wheelmatrix share/wheelmatrix $doc/docs $doc/licenses $doc; do
+    for folder in libexec/wheelmatrix share/wheelmatrix $doc/docs/guides $doc/docs/pictures \
+        $doc/docs $doc/licenses $doc; do
         [ ! -d "$root/$folder" ] || rmdir --ignore-fail-on-non-empty -- "$root/$folder"
     done
     exit 0

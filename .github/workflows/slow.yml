@@ -21,6 +21,7 @@ jobs:
       matrix:
         target:
           - test-slow
+          - test-guides
           - test-install
           - test-windows
           - test-aarch64

@@ -22,7 +22,7 @@ from pathlib import Path
 
 HERE = Path(__file__).parent
 SOURCE_FILES = ["LICENSE", "Makefile", "README.md", "action.yml", "pyproject.toml"]
-SOURCE_FILES += [".clang-format", ".clang-tidy"]
+SOURCE_FILES += ["CONTRIBUTING.md", ".clang-format", ".clang-tidy"]
 SOURCE_FOLDERS = [".ci", ".github", "bench", "docs", "examples", "matrices", "mk", "patches"]
 SOURCE_FOLDERS += ["schema", "scripts", "src", "tests"]
 # 2020-01-01, for every member, so that equal files give an equal archive.

@@ -50,6 +50,7 @@ def test_make_install_and_uninstall(tmp_path):
         "libexec/wheelmatrix/uv",
         "libexec/wheelmatrix/wheelmatrix-shim",
         "share/bash-completion/completions/wheelmatrix",
+        "share/doc/wheelmatrix/CONTRIBUTING.md",
         "share/doc/wheelmatrix/LICENSE",
         "share/doc/wheelmatrix/README.md",
         "share/doc/wheelmatrix/licenses/uv",

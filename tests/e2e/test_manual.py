@@ -3,15 +3,17 @@
 Each code block is fenced, and its language says how it is tried:
 
     sh        runs, and exits 0
-    console   runs, and prints what is shown; "..." stands for anything
+    console   runs, and prints what is shown; "..." stands for anything, and times,
+              sizes and digests may differ
     yaml      a matrix, a part of one or a compatibility file goes through `plan`,
               and a workflow or a list of steps through actionlint
     text      a synopsis is held against --help, and messages against the source
     python    runs under the real torch, on the CPU
     json, ini, nginx   are read by their programs
 
-A page's blocks run in order, in the folder that support/manual/scene.py sets up. A comment on the
-line above a block changes that:
+A page's blocks run in order, in the folder that support/manual/scene.py sets up. Those of the
+guides compile against the real torch, so tests/long/test_guides.py runs them. A comment on the line
+above a block changes that:
 
     <!-- not run: REASON -->   only its commands, flags and make targets are checked
     <!-- file: NAME -->        it is saved in the folder, for the commands below it
@@ -19,11 +21,13 @@ line above a block changes that:
 """
 
 import re
+import subprocess
+import sys
 
 import pytest
 from support.manual import scene, vocabulary
-from support.manual.examples import block_faults
-from support.manual.pages import Page, manual
+from support.manual.examples import page_faults, unrun_faults
+from support.manual.pages import Page, guides, manual, report
 from support.program import ROOT
 
 each_page = pytest.mark.parametrize("path", manual(), ids=lambda path: str(path.relative_to(ROOT)))
@@ -37,10 +41,12 @@ def prepared(tmp_path_factory):
 def example_faults(page, prepared, folder):
     for line in page.stray_blocks():
         yield line, "this block is not between ``` fences, so nothing runs it"
-    if page.blocks:
+    if page.path in guides():
+        for block in page.blocks:
+            yield from ((block.line, fault) for fault in unrun_faults(block))
+    elif page.blocks:
         with scene.Scene(prepared, folder) as stage:
-            for block in page.blocks:
-                yield from ((block.line, fault) for fault in block_faults(block, stage))
+            yield from page_faults(page, stage)
 
 
 def prose_faults(page):
@@ -63,12 +69,6 @@ def prose_faults(page):
             yield line, f"no command has the flag {flag}"
 
 
-def report(path, faults):
-    lines = [f"{path.relative_to(ROOT)}:{line}: {fault}" for line, fault in faults]
-    if lines:
-        pytest.fail("\n".join(lines), pytrace=False)
-
-
 @each_page
 def test_examples(path, prepared, tmp_path):
     report(path, example_faults(Page(path), prepared, tmp_path))
@@ -81,7 +81,18 @@ def test_links_commands_and_targets(path):
 
 def test_the_readme_lists_every_page():
     linked = {(ROOT / link.partition("#")[0]) for _, link in Page(ROOT / "README.md").links()}
-    assert not set(ROOT.glob("docs/*.md")) - linked
+    assert not set(ROOT.glob("docs/**/*.md")) - linked
+
+
+def test_the_readme_and_the_guides_are_short():
+    assert sum(len(path.read_text().split()) for path in [ROOT / "README.md", *guides()]) < 6000
+
+
+def test_the_chart_shows_the_current_figures(tmp_path):
+    subprocess.run([sys.executable, ROOT / "scripts/pictures.py", tmp_path], check=True)
+    drawn = (tmp_path / "benchmark.svg").read_text()
+    assert drawn == (ROOT / "docs/pictures/benchmark.svg").read_text(), "run `make pictures`"
+    assert drawn.count(" s</text>") == 4
 
 
 WRONG = {

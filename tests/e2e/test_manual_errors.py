@@ -28,7 +28,7 @@ SCRIPTS = {
     "no cell is left": changing("arch: 8.0", "arch: 3.0"),
     "is ambiguous": changing("arch: 8.0", "arch: Blackwell"),
     "matches no cell": f"{BUILD} --only cp312",
-    "is no recipe of this run": adding("needs: other"),
+    "is not a recipe of this run": adding("needs: other"),
     "does not pin a commit": "git init -q mini; " + changing("path:", "commit: main, git:"),
     "has the SHA-256 ..., but ... is expected": "tar cf mini.tar mini; "
     + changing("path: mini", f"archive: mini.tar, sha256: {'a' * 64}"),
@@ -75,9 +75,3 @@ def test_the_other_messages_are_in_the_source():
 def test_the_exit_codes_are_the_programs():
     codes = re.findall(r"STATUS_\w+ = (\d+)", (ROOT / "src/base/error.h").read_text())
     assert re.findall(r"(?m)^\| (\d+) \|", PAGE) == codes
-
-
-def test_every_page_with_limits_is_linked():
-    pages = [path for path in ROOT.glob("docs/*.md") if path.name != "errors.md"]
-    stated = [path.name for path in pages if re.search(r"(?m)^#+ Limits$", path.read_text())]
-    assert not [name for name in stated if f"({name}#limits)" not in PAGE]

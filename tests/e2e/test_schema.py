@@ -122,7 +122,7 @@ def test_both_accept_each_spelling_and_refuse_each_mistake(tmp_path):
 def test_shipped_matrices_and_the_manuals_examples_are_valid(tmp_path):
     texts = [path.read_text() for path in ROOT.glob("matrices/[!_]*.yml")]
     usual = {"name": "a", "source": "{path: .}", "matrix": "{}"}
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]:
         for text in re.findall(r"^```yaml.*\n((?s:.*?))^```", page.read_text(), re.M):
             keys = set(re.findall(r"^([\w-]+):", text, re.M))
             if (

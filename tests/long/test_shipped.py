@@ -1,15 +1,13 @@
 """The recipes in matrices/ against the real thing: their sources from PyPI, and torch's headers."""
 
-import fcntl
 import json
 import re
-import shutil
 from pathlib import Path
 
 import pytest
 from support.downloads import downloads_file
 from support.program import DOWNLOADS, ROOT, wheelmatrix
-from support.shipped import RECIPES, load
+from support.shipped import RECIPES, emptied_cache, load
 from support.stage import stage, write_files
 from support.tools import micromamba
 
@@ -69,12 +67,7 @@ def test_patches_apply_to_the_real_source(path, tmp_path):
 
 @pytest.fixture
 def cache():
-    """Keeps the toolchains from one run to the next, and nothing that was compiled."""
-    folder = DOWNLOADS / "shipped"
-    folder.mkdir(parents=True, exist_ok=True)
-    with open(folder / "test.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        shutil.rmtree(folder / "store", ignore_errors=True)
+    with emptied_cache() as folder:
         yield folder
 
 
@@ -112,11 +105,7 @@ sys.exit(json.dumps([
 
 
 def test_the_real_torch_tells_a_build_of_the_cells_targets(cache, tmp_path):
-    axes = {
-        **load(ROOT / "matrices/_defaults.yml")["matrix"],
-        "python": "3.11",
-        "arch": "8.6;12.0f+PTX",
-    }
+    axes = {"python": "3.11", "torch": "2.11", "cuda": "13.0", "arch": "8.6;12.0f+PTX"}
     matrix = {"name": "asking", "source": {"path": "source"}, "matrix": axes}
     write_files(tmp_path, {"matrix.yml": json.dumps(matrix), "source/setup.py": ASKING})
     variables = downloads_file(tmp_path / "downloads.ini")

@@ -1,10 +1,14 @@
-"""The recipes in matrices/, as data."""
+"""The recipes in matrices/, as data, and the cache for building against the real torch."""
 
-from pathlib import Path
+import contextlib
+import fcntl
+import shutil
 
 import yaml
 
-FOLDER = Path(__file__).resolve().parents[2] / "matrices"
+from support.program import DOWNLOADS, ROOT
+
+FOLDER = ROOT / "matrices"
 RECIPES = sorted(FOLDER.glob("[!_]*.yml"))
 
 
@@ -20,3 +24,14 @@ def load(path):
     return (
         merged(load(path.parent / recipe.pop("extends")), recipe) if "extends" in recipe else recipe
     )
+
+
+@contextlib.contextmanager
+def emptied_cache():
+    """Keeps the toolchains from one run to the next, and nothing that was compiled."""
+    folder = DOWNLOADS / "shipped"
+    folder.mkdir(parents=True, exist_ok=True)
+    with open(folder / "test.lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        shutil.rmtree(folder / "store", ignore_errors=True)
+        yield folder

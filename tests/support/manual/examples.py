@@ -21,6 +21,9 @@ NAMED_FILES = {
     ".py": "",
     ".yml": "format: 1\n",
 }
+VARYING = re.compile(
+    r"\b(?:(?:[\d.]+[hms])+|[\d.]+ [KMG]iB|[gs]?[0-9a-f]{10,}|\d+ cores?)\b|\b\d+%"
+)
 
 
 def scratch(scene):
@@ -37,13 +40,18 @@ def script(text, scene):
     return [f"exit {status}\n{output}"] * (status != 0)
 
 
+def steady(output):
+    """Without what differs from run to run."""
+    return " ".join(VARYING.sub("#", output).split())
+
+
 def session(text, scene):
     command = re.compile(r"(?m)^\$ ((?:.*\\\n)*.*\n)")
     if not text.startswith("$ "):
         return ["a console block begins with '$ '"]
     _, output = scene.run("".join(command.findall(text)))
-    shown = [" ".join(part.split()) for part in command.sub("", text).split("...")]
-    if re.fullmatch(".*".join(map(re.escape, shown)), " ".join(output.split())):
+    shown = [steady(part) for part in command.sub("", text).split("...")]
+    if re.fullmatch(".*".join(map(re.escape, shown)), steady(output)):
         return []
     return [f"the output differs; it is:\n{output}"]
 
@@ -150,16 +158,20 @@ LANGUAGES = {
 }
 
 
+def unrun_faults(block):
+    commands = block.language in ("sh", "console", "powershell", "bat")
+    shown = re.sub(r"(?m)^(?!\$ ).*", "", block.text.replace("\\\n", " "))
+    return list(command_faults(shown if block.language == "console" else block.text)) * commands
+
+
 def block_faults(block, scene):
     if block.mark and not block.value:
         return [f"the comment '{block.mark}:' says nothing"]
     if block.mark == "not run":
-        commands = block.language in ("sh", "console", "powershell", "bat")
-        shown = re.sub(r"(?m)^(?!\$ ).*", "", block.text.replace("\\\n", " "))
-        return list(command_faults(shown if block.language == "console" else block.text)) * commands
+        return unrun_faults(block)
     if block.mark == "file":
-        (scene.folder / block.value).parent.mkdir(parents=True, exist_ok=True)
-        (scene.folder / block.value).write_text(block.text)
+        (scene.here / block.value).parent.mkdir(parents=True, exist_ok=True)
+        (scene.here / block.value).write_text(block.text)
         return []
     if block.mark == "from":
         quoted = block.text in (ROOT / block.value).read_text()
@@ -169,3 +181,8 @@ def block_faults(block, scene):
     if block.language not in LANGUAGES:
         return [f"no test runs '{block.language}' blocks; say <!-- not run: REASON --> above it"]
     return LANGUAGES[block.language](block.text, scene)
+
+
+def page_faults(page, scene):
+    for block in page.blocks:
+        yield from ((block.line, fault) for fault in block_faults(block, scene))

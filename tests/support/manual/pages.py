@@ -4,6 +4,8 @@ import re
 import textwrap
 from dataclasses import dataclass
 
+import pytest
+
 from support.program import ROOT
 
 FENCE = re.compile(
@@ -73,5 +75,14 @@ class Page:
 
 
 def manual():
-    paths = [ROOT / "README.md", *ROOT.glob("docs/*.md"), *ROOT.glob("examples/**/*.md")]
-    return sorted(paths)
+    return sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("examples/**/*.md")])
+
+
+def guides():
+    return sorted(ROOT.glob("docs/guides/*.md"))
+
+
+def report(path, faults):
+    lines = [f"{path.relative_to(ROOT)}:{line}: {fault}" for line, fault in faults]
+    if lines:
+        pytest.fail("\n".join(lines), pytrace=False)

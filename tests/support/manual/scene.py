@@ -6,6 +6,7 @@ import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 from support import tools
 from support.downloads import UNREACHABLE
@@ -39,10 +40,14 @@ def prepare(base):
     wheelmatrix(*build, "--glibc=2.28", "--out", folder / "floored", cwd=start, env=conda)
     wheelmatrix(*build, cwd=start)
     add_run(*start.glob("wheelhouse/*.whl"), "verified", "its checks passed")
-    for name in ("matrices", "patches", "examples", "scripts"):
-        (start / name).symlink_to(ROOT / name)
-    (start / "build").symlink_to(BUILD)
+    link_checkout(start)
     return folder
+
+
+def link_checkout(folder):
+    for name in ("matrices", "patches", "examples", "scripts"):
+        (folder / name).symlink_to(ROOT / name)
+    (folder / "build").symlink_to(BUILD)
 
 
 def object_store():
@@ -58,9 +63,9 @@ def object_store():
     return serve(answer)
 
 
-def script_programs(folder):
+def script_programs(folder, python):
     """Gives the variables under which `python`, `pip` and `uv` mean a new environment."""
-    subprocess.run([tools.uv(), "venv", "-q", "--python", sys.executable, folder], check=True)
+    subprocess.run([tools.uv(), "venv", "-q", "--python", python, folder], check=True)
     pip = folder / "bin/pip"
     pip.write_text(f'#!/bin/sh\nexec "{tools.pypi_program("pip")}" --python "{folder}" "$@"\n')
     pip.chmod(0o755)
@@ -72,9 +77,12 @@ def script_programs(folder):
 
 
 class Scene(contextlib.ExitStack):
-    def __init__(self, prepared, folder):
+    """`prepared` has the folder to `start` from and the `cache`. With `indexes`, the machine's
+    package indexes can be reached. A `cd` lasts to the next script."""
+
+    def __init__(self, prepared, folder, python=sys.executable, indexes=False):
         super().__init__()
-        self.folder = folder / "work"
+        self.here = self.folder = folder / "work"
         shutil.copytree(prepared / "start", self.folder, symlinks=True)
         github = self.enter_context(contextlib.closing(GitHub()))
         store = self.enter_context(object_store())
@@ -85,27 +93,29 @@ class Scene(contextlib.ExitStack):
             "OWNER/NAME": REPO,
             "GH_TOKEN=...": f"GH_TOKEN={TOKEN}",
         }
+        hidden = "AWS_|GH_|WHEELMATRIX_(?!DOWNLOADS)" + "|PIP_|UV_|(?i:.*_proxy$)" * (not indexes)
         inherited = {
-            name: value
-            for name, value in environment().items()
-            if not re.match("PIP_|UV_|AWS_|GH_|WHEELMATRIX_(?!DOWNLOADS)|(?i:.*_proxy$)", name)
+            name: value for name, value in environment().items() if not re.match(hidden, name)
         }
         ours = {
-            **script_programs(folder / "venv"),
-            **dict.fromkeys(["http_proxy", "https_proxy", "all_proxy"], UNREACHABLE),
-            "no_proxy": "127.0.0.1",
-            "HOME": folder,
+            **script_programs(folder / "venv", python),
             "WHEELMATRIX_CACHE": prepared / "cache",
             "CUDA_VISIBLE_DEVICES": "",
             "GITHUB_API_URL": github.url["api"],
             "GH_TOKEN": TOKEN,
             "AWS_ENDPOINT_URL": store.url,
+            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
+        }
+        offline = {
+            **dict.fromkeys(["http_proxy", "https_proxy", "all_proxy"], UNREACHABLE),
+            "no_proxy": "127.0.0.1",
+            "HOME": folder,
             "PIP_CONFIG_FILE": "/dev/null",
             "PIP_INDEX_URL": f"{store.url}/empty",
-            "PIP_DISABLE_PIP_VERSION_CHECK": "1",
             "UV_NO_CONFIG": "1",
             "UV_INDEX_URL": f"{store.url}/empty",
         }
+        ours |= {} if indexes else offline
         self.environment = {**inherited, **{name: str(value) for name, value in ours.items()}}
 
     def run(self, script, *options):
@@ -113,9 +123,10 @@ class Scene(contextlib.ExitStack):
         self._fetch_wheels(script)
         for shown, real in self.stand_ins.items():
             script = script.replace(shown, real)
+        last = self.folder.with_name("last-folder")
         result = subprocess.run(
-            ["bash", *options, "-c", script],
-            cwd=self.folder,
+            ["bash", *options, "-c", f"trap 'pwd >\"{last}\"' EXIT\n{script}"],
+            cwd=self.here,
             env=self.environment,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
@@ -123,6 +134,7 @@ class Scene(contextlib.ExitStack):
             text=True,
             timeout=600,
         )
+        self.here = Path(last.read_text().removesuffix("\n"))
         output = result.stdout
         for shown, real in self.stand_ins.items():
             output = output.replace(real, shown)
@@ -130,7 +142,7 @@ class Scene(contextlib.ExitStack):
 
     def _fetch_wheels(self, script):
         for name in re.finditer(r"(?<![\w/])(\w+)-([\w.]+)-[\w.-]+\.whl", script):
-            if not (self.folder / name[0]).exists():
+            if not (self.here / name[0]).exists():
                 platforms = WINDOWS if "win_amd64" in name[0] else LINUX
                 wheel = published_wheel(f"{name[1]}=={name[2]}", platforms)
-                (self.folder / name[0]).symlink_to(wheel)
+                (self.here / name[0]).symlink_to(wheel)
