@@ -621,7 +621,7 @@ def test_the_manuals_examples_plan(plan, tmp_path):
         ('wheel: {requires: {add: ["a>=1\\nName: b"]}}', "is not a requirement"),
         ("wheel: {requires: {remove: [ninja>=1]}}", "without a version"),
         ("audit: {allow: [no-device-cod]}", "did you mean 'no-device-code'"),
-        ("audit: {allow: [record]}", "no finding that can be allowed"),
+        ("audit: {allow: [record]}", "not a finding that can be allowed"),
     ],
 )
 def test_a_mistake_in_the_wheel_or_audit_section_is_named(tmp_path, section, message):

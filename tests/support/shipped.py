@@ -15,7 +15,9 @@ RECIPES = sorted(FOLDER.glob("[!_]*.yml"))
 def merged(base, own):
     if not isinstance(base, dict) or not isinstance(own, dict):
         return own
-    return base | {key: merged(base.get(key), value) for key, value in own.items()}
+    both = base | {key: merged(base.get(key), value) for key, value in own.items()}
+    # A key without a value removes the inherited one.
+    return {key: value for key, value in both.items() if value != "" or key not in base}
 
 
 def load(path):
