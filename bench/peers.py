@@ -42,6 +42,8 @@ class Peer:
             "CXXFLAGS": HOST_FLAGS,
             # ninja's own choice, which keeps every core busy to the end.
             "MAX_JOBS": str(CORES + 2),
+            # With flash-attn's default of four, a build for four targets does not fit in 24 GiB.
+            "NVCC_THREADS": str(CORES),
         }
         if cache:
             self.put_cache_in_front(cache, pythons)
