@@ -129,9 +129,9 @@ CASES = [
 
 @pytest.fixture(scope="module")
 def python():
-    """With torch 2.11.0 for CUDA 13.0 and numpy. It is only read."""
+    """With torch 2.11.0 for CUDA 13.0 and a numpy that Numba accepts. It is only read."""
     given = os.environ.get("TORCH_PYTHON")
-    return given or pypi_environment("torch==2.11.0", "numpy", python="3.12") / "bin/python"
+    return given or pypi_environment("torch==2.11.0", "numpy<2.6", python="3.12") / "bin/python"
 
 
 @pytest.mark.parametrize(("requirement", "statement"), CASES)
