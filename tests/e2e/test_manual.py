@@ -84,6 +84,12 @@ def test_the_readme_lists_every_page():
     assert not set(ROOT.glob("docs/**/*.md")) - linked
 
 
+def test_one_reference_page_has_the_limits():
+    pages = ROOT.glob("docs/**/*.md")
+    stating = [path.name for path in pages if re.search(r"(?m)^#+ Limits$", path.read_text())]
+    assert stating == ["limits.md"]
+
+
 def test_the_readme_and_the_guides_are_short():
     assert sum(len(path.read_text().split()) for path in [ROOT / "README.md", *guides()]) < 6000
 
