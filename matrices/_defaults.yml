@@ -1,4 +1,4 @@
-# What the recipes in this folder share. A torch that is added here is built for all that use one.
+# What the recipes in this folder share. Add a torch here, and not in each recipe.
 matrix:
   python: [3.11, 3.12]
   torch: [2.11, 2.16]
