@@ -6,6 +6,7 @@ docs/performance.md has the method. It takes about an hour on two fast cores.
 from __future__ import annotations
 
 import argparse
+import math
 import shutil
 import tempfile
 from pathlib import Path
@@ -13,13 +14,18 @@ from typing import Any
 
 from peers import Peer
 from subject import REUSE_PATCHES, Subject, compiler_caches, show
-from timing import Timing
+from timing import Timing, median, together
 
 CUDA_TOOLS = ("cudafe++", "cicc", "ptxas", "compile")
 
 
 def ratio(ours: float, theirs: float, digits: int = 2) -> str:
     return f"{ours:.1f} s against {theirs:.1f} s: {ours / theirs:.{digits}f} times"
+
+
+def costs_by_step(subject: Subject) -> str:
+    steps = subject.report()["cells"][0]["steps"]
+    return "; ".join(f"{tool} {step['cpu_seconds']:.1f} s" for tool, step in steps.items())
 
 
 def by_hand(targets: list[str], ptx_from: str) -> str:
@@ -52,23 +58,24 @@ class Matrix:
             setup.write_text(setup.read_text().replace(old, old.replace("17", "20")))
         return tree
 
-    def peer_loop(self, subject: Subject, peer: Peer, name: str, **variables: str) -> float:
-        times = [
-            peer.build(self.source_for(subject, cell), cell["interpreter"], **variables).wall
-            for cell in subject.cells
-        ]
+    def peer_loop(self, subject: Subject, peer: Peer, name: str, limit: float = math.inf) -> float:
+        """A peer that has passed the limit is not the best, and need not finish."""
+        times: list[float] = []
+        for cell in subject.cells:
+            if sum(times) <= limit:
+                times.append(peer.build(self.source_for(subject, cell), cell["interpreter"]).wall)
         each = ", ".join(f"{seconds:.0f}" for seconds in times)
-        show(name, f"{sum(times):.0f} s ({each}). {peer.finish()}")
+        show(name, f"{sum(times):.0f} s for {len(times)} cells ({each}). {peer.finish()}")
         return sum(times)
 
     def whole(self, caches: list[Path]) -> None:
         self.tuned.empty_store()
         ours = self.tuned.ours(self.axes)
         show(f"{len(self.tuned.cells)} cells, wheelmatrix", f"{ours.wall:.0f} s")
-        walls = {
-            cache: self.peer_loop(self.stock, self.stock.peer(cache), cache.name)
-            for cache in caches
-        }
+        walls: dict[Path, float] = {}
+        for cache in reversed(caches):
+            limit = min(walls.values(), default=math.inf)
+            walls[cache] = self.peer_loop(self.stock, self.stock.peer(cache), cache.name, limit)
         best = min(walls, key=walls.__getitem__)
         show(f"against the best peer, {best.name}", f"{walls[best] / ours.wall:.2f} times faster")
 
@@ -84,13 +91,9 @@ class Matrix:
     def one_cell(self) -> None:
         self.tuned.empty_store()
         ours = self.tuned.ours(self.first)
-        steps = self.tuned.report()["cells"][0]["steps"]
         plain = self.stock.peer(None).build(self.stock.source, self.stock.interpreters[0])
         show("one cell, the plain build's CPU time", ratio(plain.cpu, ours.cpu))
-        show(
-            "our steps in it",
-            "; ".join(f"{tool} {step['cpu_seconds']:.1f} s" for tool, step in steps.items()),
-        )
+        show("our steps in it", costs_by_step(self.tuned))
 
     def further_torch(self) -> None:
         self.tuned.ours(self.first)
@@ -99,6 +102,7 @@ class Matrix:
             steps = self.tuned.report()["cells"][0]["steps"]
             counts = [f"{tool} {steps.get(tool, {}).get('ran', 0)}" for tool in CUDA_TOOLS]
             show(f"then torch {torch}", f"{time.cpu:.1f} CPU s; steps run: {', '.join(counts)}")
+            show("our steps in it", costs_by_step(self.tuned))
 
     def further_python(self) -> None:
         """Without the thin binding, the CUDA files are shared as they were, and nothing else is."""
@@ -110,31 +114,48 @@ class Matrix:
             subject.ours(self.first)
             times.append(subject.ours({**self.first, "python": self.options.pythons[1]}))
         show("a further Python, with the thin binding", ratio(times[0].cpu, times[1].cpu))
+        show("our steps in it", costs_by_step(self.tuned))
+
+
+def beside_plain(subject: Subject, axes: dict[str, Any]) -> list[Timing]:
+    subject.empty_store()
+    return together(
+        lambda: subject.ours(axes),
+        lambda: subject.peer(None).build(subject.source, subject.interpreters[0]),
+    )
 
 
 def unpatched(options: argparse.Namespace, folder: Path) -> None:
-    """grouped-gemm's kernel file includes torch/extension.h."""
-    subject = Subject(options.program, "grouped-gemm", folder)
-    axes = {"torch": options.torches[0], "arch": options.targets[0]}
+    """grouped-gemm's kernel file includes torch/extension.h. tinyattn is as small as they come."""
+    axes = {"python": options.pythons[0], "torch": options.torches[0], "arch": options.targets[0]}
+    small = Subject(options.program, "tinyattn", folder / "tinyattn")
+    small.prepare(axes)
+    ours, plain = zip(*(beside_plain(small, axes) for _ in range(3)))
+    show("one cell of tinyattn, CPU time", ratio(median(ours).cpu, median(plain).cpu, 3))
+
+    subject = Subject(options.program, "grouped-gemm", folder / "grouped-gemm")
     subject.prepare({**axes, "python": options.pythons[:2]})
-    subject.empty_store()
-    times, costs = [], []
-    for python in options.pythons[:2]:
-        times.append(subject.ours({**axes, "python": python}))
-        costs.append(subject.report()["cells"][0]["files"]["csrc/grouped_gemm.cu"]["cpu_seconds"])
-    plain = subject.peer(None).build(subject.source, subject.interpreters[0])
-    show("grouped_gemm.cu under a further Python", ratio(costs[1], costs[0], 4))
-    show("one cell of grouped-gemm, CPU time", ratio(times[0].cpu, plain.cpu, 3))
+    times = beside_plain(subject, axes)
+    show("one cell of grouped-gemm, CPU time", ratio(times[0].cpu, times[1].cpu, 3))
+    show("our steps in it", costs_by_step(subject))
+    first = subject.report()
+    subject.ours({**axes, "python": options.pythons[1]})
+    costs = [
+        report["cells"][0]["files"]["csrc/grouped_gemm.cu"]["cpu_seconds"]
+        for report in (subject.report(), first)
+    ]
+    show("grouped_gemm.cu under a further Python", ratio(costs[0], costs[1], 4))
 
 
 def main() -> None:
     rows = ["matrix", "cell", "torch", "python", "unpatched"]
+    peers = ["sccache", "ccache"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
     parser.add_argument("--pythons", nargs="+", default=["3.11", "3.12", "3.13"])
     parser.add_argument("--torches", nargs="+", default=["2.11", "2.12", "2.13"])
     parser.add_argument("--targets", nargs="+", default=["8.0", "9.0", "10.0", "12.0"])
-    parser.add_argument("--peers", nargs="+", choices=["sccache", "ccache"], default=["sccache"])
+    parser.add_argument("--peers", nargs="+", choices=peers, default=peers)
     parser.add_argument("--rows", nargs="+", choices=rows, default=rows)
     options = parser.parse_args()
     caches = [cache for cache in compiler_caches() if cache.name in options.peers]
@@ -154,7 +175,7 @@ def main() -> None:
             if "python" in options.rows:
                 matrix.further_python()
         if "unpatched" in options.rows:
-            unpatched(options, Path(folder, "unpatched"))
+            unpatched(options, Path(folder))
 
 
 if __name__ == "__main__":

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-import resource
+import os
 import shlex
 import statistics
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Callable, Sequence
 
 
 @dataclass
@@ -17,19 +19,26 @@ class Timing:
     cpu: float
 
 
-def cpu_of_children() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
-
-
 def timed(command: list[str], variables: dict[str, str], status: int = 0) -> Timing:
-    start, cpu = time.perf_counter(), cpu_of_children()
-    result = subprocess.run(command, env=variables, capture_output=True, text=True)
-    if result.returncode != status:
-        sys.exit(f"{shlex.join(command)}\n{result.stdout[-4000:]}{result.stderr[-4000:]}")
-    return Timing(time.perf_counter() - start, cpu_of_children() - cpu)
+    start = time.perf_counter()
+    with subprocess.Popen(
+        command, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    ) as process:
+        assert process.stdout
+        output = process.stdout.read()
+        _, ending, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(ending)
+    if process.returncode != status:
+        sys.exit(f"{shlex.join(command)}\n{output[-8000:]}")
+    return Timing(time.perf_counter() - start, usage.ru_utime + usage.ru_stime)
 
 
-def median(timings: list[Timing]) -> Timing:
+def together(*runs: Callable[[], Timing]) -> list[Timing]:
+    """A virtual machine's speed drifts by a fifth. Runs at the same time share that drift."""
+    with ThreadPoolExecutor(len(runs)) as pool:
+        return list(pool.map(lambda run: run(), runs))
+
+
+def median(timings: Sequence[Timing]) -> Timing:
     walls, cpus = [timing.wall for timing in timings], [timing.cpu for timing in timings]
     return Timing(statistics.median(walls), statistics.median(cpus))

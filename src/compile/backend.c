@@ -186,10 +186,18 @@ static char *find_wheel(const char *folder, GError **error)
 
 static bool write_python_free(const CellBuild *build, GError **error)
 {
-    g_autofree char *stand_in = cell_build_path(build, PYTHON_FREE_FOLDER "/torch/python.h");
+    g_autofree char *stand_in = cell_build_path(build, PYTHON_FREE_HEADER);
     g_autofree char *probe = cell_build_path(build, PYTHON_FREE_FOLDER "/extension.cpp");
+    g_autofree char *blanks = cell_build_path(build, PYTHON_FREE_BLANKS "/ATen");
+    bool ok = true;
 
-    return file_write(stand_in, asset_text("compile/python_free.inc"), -1, error) &&
+    for (const char *const *name =
+             ARGV("Functions.h", "MethodOperators.h", "NativeFunctions.h", "Operators.h");
+         ok && *name; name++) {
+        g_autofree char *blank = g_build_filename(blanks, *name, NULL);
+        ok = file_write(blank, "", 0, error);
+    }
+    return ok && file_write(stand_in, asset_text("compile/python_free.inc"), -1, error) &&
            file_write(probe, "#include <torch/extension.h>\n", -1, error);
 }
 

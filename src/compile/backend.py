@@ -11,6 +11,7 @@ from __future__ import annotations
 
 import collections
 import contextlib
+import gc
 import importlib
 import importlib.metadata
 import importlib.util
@@ -145,7 +146,11 @@ def build(folder: str, settings: list[Settings]) -> None:
     number_temporary_folders()
     if os.name == "nt":
         shorten_commands()
+    # Importing torch makes many objects that stay, and that the collector would visit
+    # over and over, and once more at exit.
+    gc.set_threshold(200_000)
     load_backend(build_system()).build_wheel(folder, *settings)
+    gc.freeze()
 
 
 def place_of(error: BaseException, project: str) -> str:

@@ -6,6 +6,10 @@
 
 /* In the cell's "tmp", with a stand-in for torch/python.h. See shim/python_free.h. */
 #define PYTHON_FREE_FOLDER "tmp/.python-free"
+#define PYTHON_FREE_HEADER PYTHON_FREE_FOLDER "/torch/python.h"
+/* Has empty files in the place of torch's lists of operators. Those are most of what
+ * torch/extension.h reads, and have nothing to do with Python. */
+#define PYTHON_FREE_BLANKS PYTHON_FREE_FOLDER "/blanks"
 
 /* The targets that a build.only-for rule gives its files in this cell. */
 typedef struct {

@@ -130,9 +130,11 @@ static void cut_at_absent(Observation *observation, char *name)
     for (char *slash = strchr(name + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
         *slash = '\0';
         if (!g_hash_table_contains(observation->folders, name)) {
-            if (!g_str_equal(name, ".") &&
-                input_observe(&observation->config->files, INPUT_PRESENT, name).kind ==
-                    INPUT_ABSENT) {
+            const Sight *known = g_hash_table_lookup(observation->by_name, name);
+            if ((known && known->input.kind == INPUT_ABSENT && !known->written) ||
+                (!g_str_equal(name, ".") &&
+                 input_observe(&observation->config->files, INPUT_PRESENT, name).kind ==
+                     INPUT_ABSENT)) {
                 return;
             }
             g_hash_table_add(observation->folders, g_strdup(name));
@@ -169,7 +171,8 @@ static void look_at(Observation *observation, OsTouch how, char *name)
     g_autofree char *path = real_path(observation, name);
     OsFileStamp stamp = {0};
     bool is_file = os_file_edit_stamp(path, &stamp);
-    bool is_folder = !is_file && path_is_folder(path);
+    bool exists = is_file || g_file_test(path, G_FILE_TEST_EXISTS);
+    bool is_folder = exists && !is_file && path_is_folder(path);
     InputKind kind = how == OS_TOUCH_LOOK  ? INPUT_PRESENT
                      : is_folder           ? INPUT_LISTING
                      : how == OS_TOUCH_RUN ? INPUT_PROGRAM
@@ -179,7 +182,8 @@ static void look_at(Observation *observation, OsTouch how, char *name)
     if (is_folder && kind == INPUT_PRESENT) {
         return;
     }
-    Input input = input_observe(&observation->config->files, kind, name);
+    Input input = exists ? input_observe(&observation->config->files, kind, name)
+                         : (Input){INPUT_ABSENT, .name = name};
     if (input.kind == INPUT_ABSENT) {
         cut_at_absent(observation, name);
     }

@@ -6,6 +6,7 @@
 #include "io/files.h"
 #include "shim/call_cache.h"
 #include "shim/execution.h"
+#include "shim/include_guess.h"
 #include "shim/python_names.h"
 #include "shim/stepwise.h"
 
@@ -25,13 +26,24 @@ static void trial_clear(Trial *trial)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 
+/* As late as it can stand, since every header that comes after it is sought there in vain. */
+static void add_stand_in(GPtrArray *arguments)
+{
+    guint at = 0;
+
+    g_ptr_array_find_with_equal_func(arguments, TORCH_API_FOLDER, g_str_equal, &at);
+    at = at > 0 && g_str_equal(arguments->pdata[at - 1], "-I") ? at - 1 : 0;
+    g_ptr_array_insert(arguments, (int)at, g_strdup(PYTHON_FREE_FOLDER));
+    g_ptr_array_insert(arguments, (int)at, g_strdup("-I"));
+}
+
 static void trial_init(Trial *trial, const ShimClient *client)
 {
     *trial = (Trial){*client->call, *client, .outcome = {.result = result_new()}};
     trial->client.call = &trial->call;
     trial->call.arguments = words_new();
-    words_add_all(trial->call.arguments, (char *[]){"-I", PYTHON_FREE_FOLDER, NULL});
     words_extend(trial->call.arguments, client->call->arguments);
+    add_stand_in(trial->call.arguments);
 
     g_autofree char *description = call_cache_description(client->config, &trial->call);
     trial->key = digest_of_text(description);
@@ -45,7 +57,7 @@ bool python_free_applies(const ShimConfig *config, const Call *call)
 
 bool python_free_gave(const char *inputs)
 {
-    return strstr(inputs, " " PYTHON_FREE_FOLDER "/torch/python.h\n") != NULL;
+    return strstr(inputs, " " PYTHON_FREE_HEADER "\n") != NULL;
 }
 
 static char *halt_if_promising(const void *config, const GPtrArray *files)
@@ -106,7 +118,9 @@ static char *conclude(Trial *trial, const ShimClient *client, const char *why, G
     if (!objection && !outcome->stored && outcome_may_be_kept(outcome, client->config)) {
         result_keep(client, &trial->key, &outcome->result, error);
     }
-    inputs_merge(outcome->result.inputs, python_names_inputs(trial->names));
+    if (python_free_gave(outcome->result.inputs->str)) {
+        inputs_merge(outcome->result.inputs, python_names_inputs(trial->names));
+    }
     return objection;
 }
 
@@ -116,6 +130,14 @@ static void swap(Outcome *a, Outcome *b)
 
     *a = *b;
     *b = kept;
+}
+
+/* Where the text already promises, the file need not be preprocessed as written to find out. */
+static bool seems_promising(const ShimClient *client)
+{
+    g_autoptr(GPtrArray) files = include_guess(client->config, client->call);
+
+    return python_names_promise(client->config, files);
 }
 
 void python_free_compile(const ShimClient *client, const char *why, Outcome *outcome,
@@ -128,7 +150,7 @@ void python_free_compile(const ShimClient *client, const char *why, Outcome *out
     trial_init(&trial, client);
     trial.outcome.stored = result_find(client, &trial.key, object, &trial.outcome.result, &change);
     trial.outcome.exact = trial.outcome.stored;
-    if (!trial.outcome.stored) {
+    if (!trial.outcome.stored && !seems_promising(client)) {
         g_auto(Outcome) first = {.result = result_new()};
         Course course = {why, false, halt_if_promising, client->config};
         stepwise_compile(client, &course, &first, error);

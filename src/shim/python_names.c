@@ -7,7 +7,8 @@
 #include "shim/source_text.h"
 #include "shim/step_folder.h"
 
-#define PYTHON_HEADER "torch/include/torch/csrc/api/include/torch/python.h"
+#define PYTHON_HEADER TORCH_API_FOLDER "/torch/python.h"
+#define OPERATORS_FOLDER "torch/include/ATen/ops/"
 
 struct PythonNames {
     const ShimConfig *config;
@@ -86,7 +87,7 @@ static Steps *steps_of_macros(const ShimConfig *config, const Call *call)
     Step *step = step_new("macros", true);
     g_autoptr(GPtrArray) arguments = words_new();
 
-    words_add(step->argv, config->cxx);
+    words_add_all(step->argv, (char *[]){(char *)config->cxx, "-I", (PYTHON_FREE_BLANKS), NULL});
     words_extend(arguments, call->arguments);
     for (char **word = words_vector(arguments); *word;) {
         Option option = (call->nvcc ? option_of_nvcc : option_of_host)(word);
@@ -186,6 +187,9 @@ const char *python_names_inputs(const PythonNames *names)
 
 char *python_names_objection(const PythonNames *names, const GPtrArray *files)
 {
+    if (!words_contain(files, PYTHON_FREE_HEADER)) {
+        return NULL;
+    }
     if (python_names_reached(files)) {
         return g_strdup("it includes them by another way too");
     }
@@ -193,6 +197,7 @@ char *python_names_objection(const PythonNames *names, const GPtrArray *files)
         const char *file = files->pdata[i];
         bool passed_over =
             g_str_has_prefix(file, PYTHON_FREE_FOLDER) ||
+            g_str_has_prefix(file, OPERATORS_FOLDER) ||
             (!build_folder_holds(file) && g_hash_table_contains(names->headers, file));
         g_autofree char *name = passed_over ? NULL : find_name(names->config, file, names->macros);
         if (name) {

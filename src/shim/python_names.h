@@ -4,6 +4,8 @@
 
 #include "shim/client.h"
 
+#define TORCH_API_FOLDER "torch/include/torch/csrc/api/include"
+
 /* Whether Python's own headers are among the files. */
 bool python_names_reached(const GPtrArray *files);
 /* Whether these files, read by a call as written, include torch/extension.h, and the project's own

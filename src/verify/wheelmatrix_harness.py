@@ -62,7 +62,7 @@ class Harness(Reporter):
         load.enter_site(self.site)
         if importlib.util.find_spec("torch"):
             self.tell(step="importing torch")
-            import torch  # noqa: F401 (extensions count on its libraries being loaded)
+            load.import_torch()
         elif any(self.request[key] for key in ("operators", "checks")):
             raise checks.Misuse("operators and checks need torch; add it to verify.requires")
         self.tell(in_wheel=True, step="loading the wheel")

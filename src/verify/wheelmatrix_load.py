@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import ctypes
+import gc
 import importlib
 import importlib.machinery
 import importlib.metadata
@@ -32,6 +33,14 @@ def enter_site(site: Path) -> None:
     for folder in filter(Path.is_dir, [site.with_name("needed-packages"), site]):
         sys.path.insert(0, str(folder))
         site_module.addsitedir(str(folder))
+
+
+def import_torch() -> None:
+    """Extensions count on its libraries being loaded. It leaves no garbage worth looking for."""
+    gc.disable()
+    importlib.import_module("torch")
+    gc.freeze()
+    gc.enable()
 
 
 def load_wheel(request: dict[str, Any], announce: Callable[[str], None]) -> None:
@@ -197,7 +206,7 @@ def _try_in_child(how: str, around: Surroundings, names: list[str]) -> str | Non
 def _load_in_child(how: str, facts: dict[str, Any], names: list[str]) -> NoReturn:
     enter_site(Path(facts["site"]))
     if importlib.util.find_spec("torch"):
-        import torch  # noqa: F401 (extensions count on its libraries being loaded)
+        import_torch()
     around = Surroundings(facts)
     try:
         for name in names:

@@ -24,6 +24,7 @@ enum {
     CALL_FACCESSAT2 = 439,
     FOREIGN_CALL = 0xffff,
     LOADER_BYTES = 512 << 10,
+    USUAL_PATH = 256,
 };
 
 typedef struct {
@@ -75,6 +76,7 @@ struct Watch {
     GError *error;
     pid_t id;
     GHashTable *loaders; /* process -> where its loader lies, while only that has run */
+    char *folder;        /* the current one of every process, until one of them leaves it */
     bool heard, missed;
     Remains remains;
 };
@@ -86,7 +88,7 @@ struct Watch {
 void watch_submit(void)
 {
     enum {
-        HEAD = 9,
+        HEAD = 11,
         CALLS = G_N_ELEMENTS(path_calls)
     };
     struct sock_filter code[HEAD + CALLS + 2] = {
@@ -100,6 +102,8 @@ void watch_submit(void)
         BPF_JUMP(BPF_JMP | BPF_JSET | BPF_K, AT_EMPTY_PATH, 0, 1),
         ANSWER(SECCOMP_RET_ALLOW),
         LOAD(nr),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_chdir, CALLS + 2, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_fchdir, CALLS + 1, 0),
         [HEAD + CALLS] = ANSWER(SECCOMP_RET_ALLOW),
         ANSWER(SECCOMP_RET_TRACE),
     };
@@ -114,12 +118,18 @@ void watch_submit(void)
     }
 }
 
-/* Some containers allow ptrace and forbid process_vm_readv. A word that is aligned never reaches
- * into a page that is not there. */
+/* Some containers allow ptrace and forbid process_vm_readv. There, and for a long path, it is read
+ * by words. One that is aligned never reaches into a page that is not there. */
 static bool read_path(pid_t id, guint64 address, char path[PATH_MAX])
 {
+    struct iovec here = {path, USUAL_PATH};
+    struct iovec there = {GSIZE_TO_POINTER(address), USUAL_PATH};
+    ssize_t got = process_vm_readv(id, &here, 1, &there, 1, 0);
     long word = 0;
 
+    if (got > 0 && memchr(path, '\0', (size_t)got)) {
+        return true;
+    }
     for (size_t i = 0; i < PATH_MAX; i++) {
         size_t within = (address + i) % sizeof word;
         errno = 0;
@@ -142,15 +152,23 @@ static void miss(Watch *watch, pid_t id)
     watch->missed |= ptrace(PTRACE_GETEVENTMSG, id, NULL, &mark) == 0 || errno != ESRCH;
 }
 
+static char *folder_of(pid_t id, int descriptor)
+{
+    g_autofree char *link = descriptor == AT_FDCWD
+                                ? g_strdup_printf("/proc/%d/cwd", id)
+                                : g_strdup_printf("/proc/%d/fd/%d", id, descriptor);
+
+    return g_file_read_link(link, NULL);
+}
+
 static void report(Watch *watch, pid_t id, OsTouch how, int descriptor, const char *path)
 {
     if (*path == '/') {
         watch->watcher.touched(watch->watcher.data, how, NULL, path);
     } else if (*path) {
-        g_autofree char *link = descriptor == AT_FDCWD
-                                    ? g_strdup_printf("/proc/%d/cwd", id)
-                                    : g_strdup_printf("/proc/%d/fd/%d", id, descriptor);
-        g_autofree char *folder = g_file_read_link(link, NULL);
+        g_autofree char *folder = descriptor == AT_FDCWD && watch->folder
+                                      ? g_strdup(watch->folder)
+                                      : folder_of(id, descriptor);
         if (folder) {
             watch->watcher.touched(watch->watcher.data, how, folder, path);
         } else {
@@ -210,6 +228,9 @@ static void on_call(Watch *watch, pid_t id)
         return;
     }
     SystemCall call = call_in(&registers);
+    if (call.number == SYS_chdir || call.number == SYS_fchdir) {
+        g_clear_pointer(&watch->folder, g_free);
+    }
     for (size_t i = 0; i < G_N_ELEMENTS(path_calls); i++) {
         if (call.number == (guint64)path_calls[i].number) {
             on_path_call(watch, id, &path_calls[i], &call);
@@ -247,6 +268,7 @@ static int on_stop(Watch *watch, pid_t id, int status, bool first)
     int event = status >> 16;
 
     if (first) {
+        watch->folder = folder_of(id, AT_FDCWD);
         ptrace(PTRACE_SETOPTIONS, id, NULL,
                (long)(PTRACE_O_TRACESECCOMP | PTRACE_O_TRACEEXEC | PTRACE_O_TRACEFORK |
                       PTRACE_O_TRACEVFORK | PTRACE_O_TRACECLONE | PTRACE_O_EXITKILL));
@@ -320,5 +342,6 @@ void watch_free(Watch *watch)
     g_thread_join(watch->thread);
     g_async_queue_unref(watch->news);
     g_hash_table_unref(watch->loaders);
+    g_free(watch->folder);
     g_free(watch);
 }
