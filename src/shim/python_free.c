@@ -119,7 +119,10 @@ static char *conclude(Trial *trial, const ShimClient *client, const char *why, G
         result_keep(client, &trial->key, &outcome->result, error);
     }
     if (python_free_gave(outcome->result.inputs->str)) {
-        inputs_merge(outcome->result.inputs, python_names_inputs(trial->names));
+        /* These come first, so that another Python soon finds that the result is not for it. */
+        g_autofree char *own = g_strdup(outcome->result.inputs->str);
+        g_string_assign(outcome->result.inputs, python_names_inputs(trial->names));
+        inputs_merge(outcome->result.inputs, own);
     }
     return objection;
 }

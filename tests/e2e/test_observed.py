@@ -220,3 +220,18 @@ def test_a_cache_with_an_awkward_name_gives_the_same_wheel(project, name):
     assert project.origin(env={"TMPDIR": project.outside}) == "store"
     assert list(project.outside.iterdir()) and not list(project.outside.glob("*/*"))
     assert "--work-dir" in project.build(status=2, env={"TMPDIR": project.cache})["output"]
+
+
+@pytest.mark.parametrize("depth", [1, 150])
+def test_a_relative_name_counts_from_the_folder_that_a_tool_has_moved_to(project, depth):
+    name = "d/" * depth + "mark"
+    project.write("a.c", "const char *text = TEXT;")
+    wrap_compiler(project).write_text(
+        f"""#!/bin/sh
+        exec {REAL_GCC} -DTEXT="$(cd {project.outside} && cat {name})" "$@"
+        """
+    )
+    project.script(COMPILE, "$LINK a.o")
+    for mark in ("MARK_1", "MARK_2"):
+        project.put(f"outside/{name}", f'"{mark}"')
+        assert [project.origin(), project.origin(), project.marks()] == ["built", "store", [mark]]

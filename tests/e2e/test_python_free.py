@@ -63,3 +63,27 @@ def test_a_real_error_is_the_compilers_own(tmp_path, python):
     for _ in range(2):
         message = project.build(status=1)["cells"][0]["message"]
         assert "undeclared" in message and "python-free" not in message
+
+
+@pytest.mark.parametrize(
+    "text, scans, listed",
+    [
+        ('#include "inner/a.h"', 1, ["plain.cpp"]),
+        # Only the preprocessor finds this include, so the file is first read as written.
+        ("#define HEADER <torch/extension.h>\n#include HEADER", 2, ["plain.cpp"]),
+        ("#if 0\n#include <torch/extension.h>\n#endif\n#ifdef HAVE_FORK\n#error\n#endif", 1, []),
+    ],
+)
+def test_a_guess_from_the_text_spares_a_scan_and_decides_nothing(
+    tmp_path, python, text, scans, listed
+):
+    project = project_of(tmp_path, python, ["plain"])
+    project.write(
+        "inner/a.h", '#pragma once\n#include "../inner/a.h"\n#include <torch/extension.h>\n'
+    )
+    project.write("plain.cpp", f'{text}\nauto mark = "MARK_plain";\n')
+    report = project.build("--explain")
+    assert (project.marks(), project.listed()) == (["MARK_plain"], listed)
+    assert ran(report, "preprocess") == scans
+    assert not report["cells"][0]["files"]["plain.cpp"]["python_headers"]
+    assert "keeps Python's headers" not in report["output"]
