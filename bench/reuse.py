@@ -68,25 +68,32 @@ class Matrix:
         show(name, f"{sum(times):.0f} s for {len(times)} cells ({each}). {peer.finish()}")
         return sum(times)
 
-    def whole(self, caches: list[Path]) -> None:
+    def all_cells(self) -> float:
         self.tuned.empty_store()
-        ours = self.tuned.ours(self.axes)
-        show(f"{len(self.tuned.cells)} cells, wheelmatrix", f"{ours.wall:.0f} s")
-        walls: dict[Path, float] = {}
-        for cache in reversed(caches):
-            limit = min(walls.values(), default=math.inf)
-            walls[cache] = self.peer_loop(self.stock, self.stock.peer(cache), cache.name, limit)
-        best = min(walls, key=walls.__getitem__)
-        show(f"against the best peer, {best.name}", f"{walls[best] / ours.wall:.2f} times faster")
+        wall = self.tuned.ours(self.axes).wall
+        show(f"{len(self.tuned.cells)} cells, wheelmatrix", f"{wall:.0f} s")
+        return wall
 
+    def stock_peers(self, caches: list[Path], ours: float) -> None:
+        best = math.inf
+        for cache in caches:
+            best = min(best, self.peer_loop(self.stock, self.stock.peer(cache), cache.name, best))
+        show("against the best peer", f"{best / ours:.2f} times faster")
+
+    def helped_peers(self, caches: list[Path], ours: float) -> None:
+        """sccache 0.16 loses a cubin where several come from one PTX, so it gets no -gencode."""
         # torch adds no targets of its own beside a flag that names some.
         flag = by_hand(self.options.targets, self.tuned.recipe["build"]["ptx-from"])
-        setup = self.tuned.source / "setup.py"
-        old = "append_nvcc_threads(nvcc_flags)"
-        setup.write_text(setup.read_text().replace(old, f"{old} + [{flag!r}]"))
-        name = f"{best.name}, with our patches and -gencode"
-        helped = self.peer_loop(self.tuned, self.tuned.peer(best), name)
-        show("against that", f"{helped / ours.wall:.2f} times faster")
+        best = math.inf
+        for cache in caches:
+            name = f"{cache.name}, with our patches"
+            if cache.name != "sccache":
+                name += " and -gencode"
+                for setup in self.tuned.folder.glob("patched*/setup.py"):
+                    old = "append_nvcc_threads(nvcc_flags)"
+                    setup.write_text(setup.read_text().replace(old, f"{old} + [{flag!r}]"))
+            best = min(best, self.peer_loop(self.tuned, self.tuned.peer(cache), name, best))
+        show("against the best of those", f"{best / ours:.2f} times faster")
 
     def one_cell(self) -> None:
         self.tuned.empty_store()
@@ -148,7 +155,7 @@ def unpatched(options: argparse.Namespace, folder: Path) -> None:
 
 
 def main() -> None:
-    rows = ["matrix", "cell", "torch", "python", "unpatched"]
+    rows = ["matrix", "helped", "cell", "torch", "python", "unpatched"]
     peers = ["sccache", "ccache"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program")
@@ -158,17 +165,20 @@ def main() -> None:
     parser.add_argument("--peers", nargs="+", choices=peers, default=peers)
     parser.add_argument("--rows", nargs="+", choices=rows, default=rows)
     options = parser.parse_args()
-    caches = [cache for cache in compiler_caches() if cache.name in options.peers]
+    caches = [cache for cache in reversed(compiler_caches()) if cache.name in options.peers]
     print("\n| case | measured |\n|---|---|", flush=True)
     with tempfile.TemporaryDirectory() as folder:
         if set(options.rows) != {"unpatched"}:
             matrix = Matrix(options, Path(folder))
-            if "matrix" in options.rows:
-                matrix.whole(caches)
+            ours = matrix.all_cells() if {"matrix", "helped"} & set(options.rows) else None
+            if ours and "matrix" in options.rows:
+                matrix.stock_peers(caches, ours)
+            if ours and "helped" in options.rows:
+                matrix.helped_peers(caches, ours)
             # Each of these leaves the next one the first cell in the store, and no other.
             if "cell" in options.rows:
                 matrix.one_cell()
-            elif "matrix" in options.rows:
+            elif ours:
                 matrix.tuned.empty_store()
             if "torch" in options.rows:
                 matrix.further_torch()

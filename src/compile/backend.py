@@ -25,6 +25,7 @@ import sys
 import sysconfig
 import tempfile
 import traceback
+import zipfile
 from typing import Any, Iterator, Mapping
 
 Settings = Mapping[str, Any]
@@ -135,6 +136,20 @@ def number_temporary_folders() -> None:
     tempfile.mkdtemp = make_numbered
 
 
+def leave_wheel_uncompressed(folder: str) -> None:
+    """Tagging compresses it anew, and for a large library that takes half a minute each time."""
+    open_zip: Any = zipfile.ZipFile.__init__
+
+    def open_stored(self: Any, *arguments: Any, **options: Any) -> None:
+        open_zip(self, *arguments, **options)
+        name = self.filename if isinstance(self.filename, str) else ""
+        if name.endswith(".whl") and os.path.abspath(name).startswith(inside):
+            self.compression = zipfile.ZIP_STORED
+
+    inside = os.path.join(os.path.abspath(folder), "")
+    zipfile.ZipFile.__init__ = open_stored  # type: ignore[method-assign]
+
+
 def run_before(command: list[str]) -> None:
     print("build.before:", shlex.join(command))
     # Windows would look beside this Python, and not on PATH.
@@ -144,6 +159,7 @@ def run_before(command: list[str]) -> None:
 def build(folder: str, settings: list[Settings]) -> None:
     sysconfig.get_config_vars()["CFLAGS"] = HOST_FLAGS
     number_temporary_folders()
+    leave_wheel_uncompressed(folder)
     if os.name == "nt":
         shorten_commands()
     # Importing torch makes many objects that stay, and that the collector would visit

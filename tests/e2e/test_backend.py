@@ -1,5 +1,7 @@
 """What a project's own build lacks is said in a line, with the cure."""
 
+import zipfile
+
 import pytest
 from support.project import Project
 from support.tools import pypi_environment
@@ -30,3 +32,23 @@ def test_a_given_environment_without_packaging(tmp_path):
     project.write("pyproject.toml", "[tool.other]\n")
     [cell] = project.build(status=1)["cells"]
     assert "lacks packaging" in cell["message"]
+
+
+def test_only_tagging_compresses_the_wheel(tmp_path):
+    """A wheel that the build makes as data is left as it asked."""
+    project = Project(tmp_path).warm()
+    setup = project.source / "setup.py"
+    setup.write_text(
+        setup.read_text()
+        + """
+import glob, zipfile
+with zipfile.ZipFile("data.whl", "w", zipfile.ZIP_DEFLATED) as data:
+    data.writestr("text", "text")
+for path in ["data.whl", *glob.glob("../dist/.tmp*/*.whl")]:
+    print("methods", {entry.compress_type for entry in zipfile.ZipFile(path).infolist()})
+"""
+    )
+    log = (project.out / project.build()["cells"][0]["log"]).read_text()
+    assert "methods {8}\nmethods {0}\n" in log
+    with zipfile.ZipFile(project.wheel()) as wheel:
+        assert {entry.compress_type for entry in wheel.infolist()} == {zipfile.ZIP_DEFLATED}
