@@ -1,6 +1,6 @@
 """Measures a matrix of Pythons, torch versions and targets beside the peers, in one run.
 
-docs/performance.md has the method. It takes about an hour on two fast cores.
+docs/performance.md has the method. It takes over an hour on two fast cores.
 """
 
 from __future__ import annotations

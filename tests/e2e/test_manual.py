@@ -98,7 +98,7 @@ def test_the_chart_shows_the_current_figures(tmp_path):
     subprocess.run([sys.executable, ROOT / "scripts/pictures.py", tmp_path], check=True)
     drawn = (tmp_path / "benchmark.svg").read_text()
     assert drawn == (ROOT / "docs/pictures/benchmark.svg").read_text(), "run `make pictures`"
-    assert drawn.count(" s</text>") == 4
+    assert drawn.count(" s</text>") == 3
 
 
 WRONG = {
