@@ -83,7 +83,7 @@ def real_build(program: Path) -> str:
 def chart(page: str) -> str:
     table = page[page.index("| nine cells | wall time |") :].split("\n\n")[0]
     bars = [(name, int(time)) for name, time in re.findall(r"(?m)^\| (.*?) \| (\d+) s \|", table)]
-    title = "A cut-down flash-attn for 3 Pythons, 3 torch versions and 4 GPUs, on two cores"
+    title = "Nine wheels of a cut-down flash-attn, for four GPUs, on two cores"
     left, span, longest = 210, 430, max(seconds for _, seconds in bars)
     parts = [text(MARGIN, 32, title, 'font-size="16" font-weight="600"')]
     for row, (name, seconds) in enumerate(bars):

@@ -29,10 +29,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Trial, trial_clear)
 /* As late as it can stand, since every header that comes after it is sought there in vain. */
 static void add_stand_in(GPtrArray *arguments)
 {
-    guint at = 0;
+    guint at;
+    bool named = g_ptr_array_find_with_equal_func(arguments, TORCH_API_FOLDER, g_str_equal, &at);
 
-    g_ptr_array_find_with_equal_func(arguments, TORCH_API_FOLDER, g_str_equal, &at);
-    at = at > 0 && g_str_equal(arguments->pdata[at - 1], "-I") ? at - 1 : 0;
+    at = named && at > 0 && g_str_equal(arguments->pdata[at - 1], "-I") ? at - 1 : 0;
     g_ptr_array_insert(arguments, (int)at, g_strdup(PYTHON_FREE_FOLDER));
     g_ptr_array_insert(arguments, (int)at, g_strdup("-I"));
 }
@@ -118,7 +118,7 @@ static char *conclude(Trial *trial, const ShimClient *client, const char *why, G
     if (!objection && !outcome->stored && outcome_may_be_kept(outcome, client->config)) {
         result_keep(client, &trial->key, &outcome->result, error);
     }
-    if (python_free_gave(outcome->result.inputs->str)) {
+    if (python_names_replaced(files)) {
         /* These come first, so that another Python soon finds that the result is not for it. */
         g_autofree char *own = g_strdup(outcome->result.inputs->str);
         g_string_assign(outcome->result.inputs, python_names_inputs(trial->names));

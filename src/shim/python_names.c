@@ -68,6 +68,16 @@ bool python_names_reached(const GPtrArray *files)
     return false;
 }
 
+bool python_names_replaced(const GPtrArray *files)
+{
+    for (guint i = 0; i < files->len; i++) {
+        if (path_below(files->pdata[i], PYTHON_FREE_FOLDER)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 bool python_names_promise(const ShimConfig *config, const GPtrArray *files)
 {
     bool promising = words_contain(files, "torch/include/torch/extension.h");
@@ -187,7 +197,7 @@ const char *python_names_inputs(const PythonNames *names)
 
 char *python_names_objection(const PythonNames *names, const GPtrArray *files)
 {
-    if (!words_contain(files, PYTHON_FREE_HEADER)) {
+    if (!python_names_replaced(files)) {
         return NULL;
     }
     if (python_names_reached(files)) {

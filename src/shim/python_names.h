@@ -8,6 +8,8 @@
 
 /* Whether Python's own headers are among the files. */
 bool python_names_reached(const GPtrArray *files);
+/* Whether the stand-in is, however it was spelt. */
+bool python_names_replaced(const GPtrArray *files);
 /* Whether these files, read by a call as written, include torch/extension.h, and the project's own
  * among them name nothing that looks like Python's or pybind11's. It spares hopeless trials. */
 bool python_names_promise(const ShimConfig *config, const GPtrArray *files);

@@ -6,7 +6,7 @@ real ones take a minute for each file; tests/long/test_real_reuse.py runs the sa
 
 import pytest
 from support.project import ran
-from support.python_uses import BOUND, FREE, PythonUses
+from support.python_uses import BOUND, FREE, PythonUses, chooses
 from support.torch_headers import torch_of_headers
 
 API = "torch/csrc/api/include/torch"
@@ -87,3 +87,11 @@ def test_a_guess_from_the_text_spares_a_scan_and_decides_nothing(
     assert ran(report, "preprocess") == scans
     assert not report["cells"][0]["files"]["plain.cpp"]["python_headers"]
     assert "keeps Python's headers" not in report["output"]
+
+
+def test_the_stand_in_is_known_by_any_spelling(tmp_path, python):
+    project = project_of(tmp_path, python, ["plain"])
+    includes = "#if 0\n#include <torch/extension.h>\n#endif\n#include <torch/./python.h>\n"
+    project.write("plain.cpp", includes + chooses("defined HAVE_FORK", "fork"))
+    project.build()
+    assert (project.marks(), project.listed()) == (["MARK_fork"], [])
