@@ -91,7 +91,8 @@ def test_a_guess_from_the_text_spares_a_scan_and_decides_nothing(
 
 def test_the_stand_in_is_known_by_any_spelling(tmp_path, python):
     project = project_of(tmp_path, python, ["plain"])
-    includes = "#if 0\n#include <torch/extension.h>\n#endif\n#include <torch/./python.h>\n"
+    project.put("outside/odd.h", "#include <torch/./python.h>")
+    includes = "#if 0\n#include <torch/extension.h>\n#endif\n#include <odd.h>\n"
     project.write("plain.cpp", includes + chooses("defined HAVE_FORK", "fork"))
     project.build()
     assert (project.marks(), project.listed()) == (["MARK_fork"], [])
