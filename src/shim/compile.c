@@ -5,6 +5,7 @@
 #include "shim/depfile.h"
 #include "shim/passthrough.h"
 #include "shim/python_free.h"
+#include "shim/python_names.h"
 #include "shim/step_folder.h"
 #include "shim/stepwise.h"
 
@@ -92,7 +93,8 @@ How compile_call(const ShimClient *client, Outcome *outcome, GError **error)
     if (how == HOW_WHOLE || *error) {
         return how;
     }
-    if (!python_free_gave(inputs->str)) {
+    outcome->python_free = python_names_replaced(files);
+    if (!outcome->python_free) {
         client_note_python(client, files);
     }
     g_string_append(inputs, call->options_read->str);

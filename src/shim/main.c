@@ -6,7 +6,6 @@
 #include "shim/compile.h"
 #include "shim/passthrough.h"
 #include "shim/ptx_from.h"
-#include "shim/python_free.h"
 #include "shim/retarget.h"
 #include "shim/shard.h"
 #include "shim/whole_call.h"
@@ -72,9 +71,9 @@ static int serve(const ShimClient *client, Call *call, GError **error)
     }
     /* Windows' clock() tells the time that has passed, most of it spent waiting. */
     double seconds = os_is_windows() ? 0 : (double)clock() / CLOCKS_PER_SEC;
-    client_ask(client, (Message){OP_DONE, .how = outcome.code == 0 ? how : HOW_STOPPED,
-                                 .cuda = call->cuda, .seconds = seconds,
-                                 .python_free = python_free_gave(outcome.result.inputs->str)});
+    client_ask(client,
+               (Message){OP_DONE, .how = outcome.code == 0 ? how : HOW_STOPPED, .cuda = call->cuda,
+                         .seconds = seconds, .python_free = outcome.python_free});
     return outcome.code;
 }
 

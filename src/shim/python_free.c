@@ -55,11 +55,6 @@ bool python_free_applies(const ShimConfig *config, const Call *call)
            !g_str_has_suffix(call->inputs->pdata[0], ".c");
 }
 
-bool python_free_gave(const char *inputs)
-{
-    return strstr(inputs, " " PYTHON_FREE_HEADER "\n") != NULL;
-}
-
 static char *halt_if_promising(const void *config, const GPtrArray *files)
 {
     return python_names_promise(config, files) ? g_strdup("it may need nothing of Python") : NULL;

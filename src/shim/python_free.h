@@ -8,5 +8,3 @@ bool python_free_applies(const ShimConfig *config, const Call *call);
 /* As stepwise_compile. It compiles the file as written where it must. */
 void python_free_compile(const ShimClient *client, const char *why, Outcome *outcome,
                          GError **error);
-/* Whether a call with these inputs took the stand-in. */
-bool python_free_gave(const char *inputs);

@@ -7,11 +7,12 @@
 typedef struct {
     int code;
     Result result;
-    bool exact;     /* the result follows from its inputs, and its object is in the store */
-    bool ran;       /* more than preprocessing did */
-    bool stored;    /* it came from the store as a whole */
-    char *obstacle; /* why only the real compiler in the caller's folder can answer; or NULL */
-    bool halted;    /* the obstacle is only a review's reason */
+    bool exact;       /* the result follows from its inputs, and its object is in the store */
+    bool ran;         /* more than preprocessing did */
+    bool stored;      /* it came from the store as a whole */
+    char *obstacle;   /* why only the real compiler in the caller's folder can answer; or NULL */
+    bool halted;      /* the obstacle is only a review's reason */
+    bool python_free; /* of a whole call: it took the stand-in for torch/python.h */
 } Outcome;
 
 typedef struct {

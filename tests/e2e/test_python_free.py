@@ -96,3 +96,7 @@ def test_the_stand_in_is_known_by_any_spelling(tmp_path, python):
     project.write("plain.cpp", includes + chooses("defined HAVE_FORK", "fork"))
     project.build()
     assert (project.marks(), project.listed()) == (["MARK_fork"], [])
+
+    project.write("plain.cpp", includes + 'auto mark = "MARK_plain";\n')
+    project.build()
+    assert (project.marks(), project.listed()) == (["MARK_plain"], ["plain.cpp"])
