@@ -58,7 +58,7 @@ class Matrix:
             setup.write_text(setup.read_text().replace(old, old.replace("17", "20")))
         return tree
 
-    def peer_loop(self, subject: Subject, peer: Peer, name: str, limit: float = math.inf) -> float:
+    def peer_loop(self, subject: Subject, peer: Peer, name: str, limit: float) -> float:
         """A peer that has passed the limit is not the best, and need not finish."""
         times: list[float] = []
         for cell in subject.cells:
